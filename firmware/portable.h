@@ -1,4 +1,5 @@
-/* What lets the code that touches no hardware build with SDCC and with the host's compiler. */
+/* What lets the code that touches no hardware build with SDCC and with the host's compiler.
+ * An export has a header of this name too, from codegen's `standalone` folder. */
 #ifndef PORTABLE_H
 #define PORTABLE_H
 
@@ -6,6 +7,7 @@
 #include <stdint.h>
 
 #ifdef __SDCC
+#define ON_CC2530 /* the kernel asks for this, not for SDCC, which also builds exports for other chips */
 #define XDATA __xdata
 #define CODE __code
 #define FAST __data /* the 128 directly addressed bytes; the kernel needs most of them */

@@ -1,7 +1,7 @@
-/* The two inner loops, for the host. The chip runs inner_loops_8051.asm in their place. */
+/* The two inner loops, for the host and exports. The sink runs inner_loops_8051.asm in their place. */
 #include "state.h"
 
-#ifndef __SDCC
+#ifndef ON_CC2530
 static unsigned size_up_to(int change_db, unsigned most)
 {
     const unsigned size = (unsigned)(change_db < 0 ? -change_db : change_db);
@@ -50,7 +50,7 @@ void add_misses(misses_job_t *job)
     for (unsigned pair = 0; pair < count; pair++) {
         const int16_t miss = (int16_t)((features[pair] - expected[pair]) & -(expected[pair] != 0));
         sum += expected[pair];
-        squares += (uint32_t)(miss * miss);
+        squares += (uint32_t)((int32_t)miss * miss);
     }
     job->expected = (uint16_t)sum;
     job->squares = squares;

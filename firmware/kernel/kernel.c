@@ -3,9 +3,9 @@
 
 _Static_assert(sizeof(model_settings_t) % 4 == 0, "the host would pad the settings, and SDCC would not");
 
-#ifdef __SDCC
-__xdata kernel_state_t kernel;
-static __xdata uint8_t arena[KERNEL_SINK_ARENA_BYTES];
+#ifdef KERNEL_ARENA_BYTES
+XDATA kernel_state_t kernel;
+static XDATA uint8_t arena[KERNEL_ARENA_BYTES];
 #else
 #define arena (kernel_instance->arena)
 #endif

@@ -75,6 +75,12 @@ typedef struct {
     uint8_t node; /* the one whose pairs a person here changes most */
 } unit_t;
 
+/* A row of `pgfe_weights` is a pgfe_unit_t and then its input weights, an int16_t each. */
+typedef struct {
+    int32_t bias;
+    int16_t beta[2];
+} pgfe_unit_t;
+
 typedef struct {
     int32_t origin_mm[2]; /* the centre of the first cell */
     uint16_t cell_mm;

@@ -1,12 +1,6 @@
 /* PGFE-ELM: the most affected links' intercepts and changes, a sigmoid layer, and x and y as outputs. */
 #include "state.h"
 
-typedef struct {
-    int32_t bias;
-    int16_t beta[2];
-    int16_t weights[1]; /* one for each input */
-} pgfe_unit_t;
-
 static int16_t narrowed(int32_t value) STACKED
 {
     return value < INT16_MIN ? INT16_MIN : value > INT16_MAX ? INT16_MAX : (int16_t)value;
@@ -58,7 +52,7 @@ void pgfe_select_links(void) STACKED
 static uint16_t weigh_inputs(const pgfe_unit_t XDATA *unit) STACKED
 {
     const int16_t XDATA *input = kernel.pgfe_inputs;
-    const int16_t XDATA *weight = unit->weights;
+    const int16_t XDATA *weight = (const int16_t XDATA *)(unit + 1);
     int32_t sum = unit->bias;
     for (uint16_t left = 3 * kernel.model.pgfe_links; left; left--)
         sum += (int32_t)*input++ * *weight++;

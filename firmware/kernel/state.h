@@ -166,9 +166,13 @@ typedef struct {
 
 /* cffi reads no further. */
 
-#ifdef __SDCC
+#ifdef ON_CC2530
+#define KERNEL_ARENA_BYTES KERNEL_SINK_ARENA_BYTES
+#endif
+
+#ifdef KERNEL_ARENA_BYTES /* one kernel, in static RAM: the sink's, or an export's */
 #define PROBE(statement)
-extern __xdata kernel_state_t kernel;
+extern XDATA kernel_state_t kernel;
 #else
 #define PROBE(statement) statement
 /* The host runs any number of kernels; each call first says which. */
@@ -178,7 +182,7 @@ typedef struct {
     const uint8_t *block;
     uint8_t arena[KERNEL_HOST_ARENA_BYTES];
 } kernel_instance_t;
-extern _Thread_local kernel_instance_t *kernel_instance;
+extern PER_THREAD kernel_instance_t *kernel_instance;
 #define kernel (kernel_instance->state)
 #define WINDOW_OF(person) \
     kernel_instance->windows[(person) == &kernel.candidate ? KERNEL_MAX_PEOPLE : (person) - kernel.people]
