@@ -45,25 +45,21 @@ def evaluate(
         raise ShadowlocError(f"{report_path}: the name after --report must end in .html")
 
     from shadowloc.evaluate import metrics
+    from shadowloc.evaluate.leaks import warn_of_leaks
     from shadowloc.evaluate.reports.report import Report
     from shadowloc.files.recordings import read_recording
 
     model = open_model(model_path, site_path)
     recordings = [read_recording(path, model.site) for path in recording_paths]
     figures, entries = metrics.evaluate(model, recordings), []
-    if training_paths:
+    training = [read_recording(path, model.site) for path in training_paths or ()]
+    if training:
         from shadowloc.evaluate.rivals import comparison
 
-        training = [read_recording(path, model.site) for path in training_paths]
-        if any(path.samefile(other) for path in training_paths for other in recording_paths):
-            log.warning("the methods are tested on what they learn from, so their errors will look too small")
         entries = comparison.compare(model, training, recordings)
     report = Report(model_path.name, figures, entries)
     print(report.as_json() if as_json else report.as_text())
-    kept = model.learnt.kept_rounds(model.site, model.links)
-    for path, recording in zip(recording_paths, recordings, strict=True):
-        if kept and kept.has_stretch_in(recording):
-            log.warning("%s: the model learnt from this recording, so its errors will look too small", path)
+    warn_of_leaks(model, recordings, training)
 
     if plots_path or report_path:
         from shadowloc.evaluate.reports.illustrated import write_plots, write_report

@@ -8,13 +8,12 @@ from numpy.typing import NDArray
 
 from shadowloc.arrays import Bools, Floats, Ints
 from shadowloc.localize.features import features_of
-from shadowloc.recording import LONG_AGO_MS, NOT_HEARD, Recording, elapsed_ms
+from shadowloc.recording import LONG_AGO_MS, Recording, elapsed_ms
 from shadowloc.truth import Truth
 from shadowloc_codegen.kernel import lib
 from shadowloc_codegen.network import Radios
 
 STRETCH_S = 8.0  # rounds close in time are nearly copies, so they are held out together
-_TELLING_ROUNDS = 10  # fewer could be alike by chance
 
 
 @dataclass(frozen=True)
@@ -69,14 +68,6 @@ class Examples:
             if len(self)
             else self.xy_m
         )
-
-    def has_stretch_in(self, recording: Recording) -> bool:
-        """Whether the recording holds every round of one of these stretches, reading for reading."""
-        heard = (self.rss_dbm != NOT_HEARD).any(axis=0)
-        theirs = {readings[heard].tobytes() for readings in recording.rss_dbm}
-        found = np.array([readings[heard].tobytes() in theirs for readings in self.rss_dbm], bool)
-        sizes = np.bincount(self.stretch)
-        return bool(((np.bincount(self.stretch, found) == sizes) & (sizes >= _TELLING_ROUNDS)).any())
 
     def shadows(self, radios: Radios) -> Floats:
         """(rounds, pairs), in root dB."""

@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Protocol, Self
 
 from numpy.typing import NDArray
 
-from shadowloc.localize.examples import Examples
 from shadowloc.localize.links import Links
 from shadowloc.localize.training_set import TrainingSet
 from shadowloc.localize.validation import Validation
@@ -29,6 +28,7 @@ class Method(Protocol):
 
     name: ClassVar[str]
     title: ClassVar[str]
+    setting_names: ClassVar[tuple[str, ...]]  # the options of `train`
 
     @classmethod
     def train(cls, data: TrainingSet, **options: Any) -> tuple[Self, Built]: ...
@@ -37,6 +37,10 @@ class Method(Protocol):
     def options(self) -> dict[str, Any]:
         """Those with which `train` makes another like it."""
 
+    @property
+    def chosen(self) -> dict[str, Any]:
+        """The further options that `train` chooses for itself, unless they are given."""
+
     def updated(self, data: TrainingSet, keep: float, grow: bool) -> Self:
         """With these rounds too, and the share `keep` of what it knew."""
 
@@ -44,9 +48,6 @@ class Method(Protocol):
 
     def radios(self, site: Site, links: Links) -> Radios:
         """How it makes features, for every link and pair of the site."""
-
-    def kept_rounds(self, site: Site, links: Links) -> Examples | None:
-        """Some of the rounds that it learnt from, if it keeps any."""
 
     def rounding_m(self, site: Site, links: Links) -> float:
         """How far fixed point moves a position, on average, on rounds made from the model."""

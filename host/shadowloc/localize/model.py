@@ -3,8 +3,10 @@
 import logging
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from shadowloc.errors import ShadowlocError
+from shadowloc.localize.digests import Digests
 from shadowloc.localize.links import Links
 from shadowloc.localize.map_elm.method import MapElm
 from shadowloc.localize.method import Built, Method
@@ -29,18 +31,32 @@ class Model:
     learnt: Method
     built: Built
     source: Origin = "measured"
+    learnt_from: Digests | None = None  # None for a model from before they were kept
 
     @classmethod
     def of(
-        cls, site: Site, links: Links, learnt: Method, source: Origin, known: Validation | None
+        cls,
+        site: Site,
+        links: Links,
+        learnt: Method,
+        source: Origin,
+        known: Validation | None,
+        learnt_from: Digests | None,
     ) -> "Model":
         """`known` stands where the method has no rounds left to validate on."""
         built = learnt.build(site, links)
-        return cls(site, links, learnt, replace(built, validation=built.validation or known), source)
+        return cls(
+            site, links, learnt, replace(built, validation=built.validation or known), source, learnt_from
+        )
 
     @property
     def method(self) -> str:
         return self.learnt.name
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """All that `train` takes for this method, as they were given or chosen."""
+        return self.learnt.options | self.learnt.chosen
 
     @property
     def block(self) -> bytes:
@@ -72,7 +88,7 @@ class Model:
         """Another baseline. Nothing need be fitted again, unless it brings new links."""
         old_dbm, new_dbm = (each.radios(self.site).baseline_dbm for each in (self.links, links))
         if ((old_dbm == NOT_HEARD) != (new_dbm == NOT_HEARD)).any():
-            return Model.of(self.site, links, self.learnt, self.source, self.validation)
+            return Model.of(self.site, links, self.learnt, self.source, self.validation, self.learnt_from)
         return replace(self, links=links, built=replace(self.built, block=with_baseline(self.block, new_dbm)))
 
     def with_site(self, site: Site) -> "Model":
@@ -85,4 +101,5 @@ class Model:
             _log.warning(
                 "the site's transmit power is not the model's: take a new baseline with `host baseline`"
             )
-        return Model.of(site, self.links.including(site), self.learnt, self.source, self.validation)
+        links = self.links.including(site)
+        return Model.of(site, links, self.learnt, self.source, self.validation, self.learnt_from)

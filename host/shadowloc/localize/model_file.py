@@ -30,6 +30,7 @@ _LINKS = {
     "baseline_dbm": Column("i1", ("channels", "nodes", "nodes")),
     "link_weights": Column("f4", ("channels", "nodes", "nodes"), least=0, finite=False),
 }
+_LEARNT_FROM = {"learnt_from": Column("u1", ("digests", 8))}
 _VALIDATION = {
     "validation.xy_m": Column("f8", ("rounds", 2)),
     "validation.error_m": Column("f8", ("rounds",), least=0),
@@ -79,6 +80,8 @@ def save_model(model: Model, path: Path | str) -> None:
     links, (settings, learnt) = model.links, model.learnt.stored(model.links)
     arrays = {"baseline_dbm": links.baseline_dbm, "link_weights": links.weights, **learnt}
     arrays["block"] = np.frombuffer(model.block, np.uint8)
+    if model.learnt_from is not None:
+        arrays["learnt_from"] = model.learnt_from.view("u1").reshape(-1, 8)
     if model.validation:
         held_out = model.validation
         arrays |= dict(zip(_VALIDATION, (held_out.xy_m, held_out.error_m, held_out.on_path), strict=True))
@@ -107,10 +110,13 @@ def _model(header: _Header, arrays: Arrays) -> Model:
         raise ValueError("its parts are not of the same site")
     learnt = METHODS[header.method].from_stored(header.settings, arrays, links)
     validation = Validation(*checked(_VALIDATION, arrays, links)) if "validation.xy_m" in arrays else None
+    learnt_from = (
+        checked(_LEARNT_FROM, arrays, links)[0].view("<u8")[:, 0] if "learnt_from" in arrays else None
+    )
     if header.built_by == builder_tag() and _runs(block := arrays["block"].tobytes(), site):
-        return Model(site, links, learnt, Built(block, validation), header.source)
+        return Model(site, links, learnt, Built(block, validation), header.source, learnt_from)
     _log.debug("rebuilding the model's block, which was made by %r", header.built_by)
-    return Model.of(site, links, learnt, header.source, validation)
+    return Model.of(site, links, learnt, header.source, validation, learnt_from)
 
 
 def _runs(block: bytes, site: Site) -> bool:

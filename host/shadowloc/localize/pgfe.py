@@ -55,6 +55,7 @@ class Settings(msgspec.Struct, frozen=True):
 class PgfeElm:
     name: ClassVar[str] = "pgfe"
     title: ClassVar[str] = "PGFE-ELM"
+    setting_names: ClassVar[tuple[str, ...]] = "host_only", "links", "hidden", "c", "seed"
 
     settings: Settings
     layer: PgfeLayer
@@ -103,6 +104,10 @@ class PgfeElm:
             "seed": self.settings.seed,
         }
 
+    @property
+    def chosen(self) -> dict[str, Any]:
+        return {}
+
     def updated(self, data: TrainingSet, keep: float, grow: bool) -> "PgfeElm":
         rows = _example_rows(data, self.options["links"])
         return replace(self, layer=pgfe_layer.learn(self.layer, data.site, rows, data.examples.xy_m, keep))
@@ -112,9 +117,6 @@ class PgfeElm:
 
     def radios(self, site: Site, links: Links) -> Radios:
         return pgfe_layer.plain_radios(site, links)
-
-    def kept_rounds(self, site: Site, links: Links) -> None:
-        return None
 
     def rounding_m(self, site: Site, links: Links) -> float:
         network = pgfe_layer.pgfe_network(site, links, self.layer, self.settings.c, _ALWAYS, host_only=True)

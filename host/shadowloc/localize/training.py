@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from shadowloc.errors import ShadowlocError
+from shadowloc.localize.digests import kept_digests
 from shadowloc.localize.model import METHODS, Model
 from shadowloc.localize.training_set import TrainingSet
 from shadowloc.recording import Recording
@@ -19,6 +20,9 @@ def train(
     """
     if method not in METHODS:
         raise ShadowlocError(f"there is no method {method!r}; choose {' or '.join(METHODS)}")
+    known = METHODS[method].setting_names
+    for name in options.keys() - set(known):
+        raise ShadowlocError(f"{METHODS[method].title} has no setting {name!r}; it has {', '.join(known)}")
     data = TrainingSet.of(site, recordings)
     learnt, built = METHODS[method].train(data, host_only=host_only, **options)
-    return Model(data.site, data.links, learnt, built, data.source)
+    return Model(data.site, data.links, learnt, built, data.source, kept_digests(data.examples))

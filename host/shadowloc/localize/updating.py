@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shadowloc.errors import ShadowlocError
+from shadowloc.localize.digests import kept_digests
 from shadowloc.localize.links import empty_parts, median_dbm
 from shadowloc.localize.locator import Locator
 from shadowloc.localize.model import Model
@@ -47,7 +48,8 @@ def update(
             f"{recordings[0].name}: has no round with one person; for an empty room, use `host baseline`"
         )
     learnt = old.learnt.updated(data, 1 - forget, grow)
-    new = Model.of(old.site, data.links, learnt, _origin(old, recordings), old.validation)
+    learnt_from = kept_digests(data.examples, old.learnt_from)
+    new = Model.of(old.site, data.links, learnt, _origin(old, recordings), old.validation, learnt_from)
     return Update(new, _mean_error_m(old, recordings), _mean_error_m(new, recordings))
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import msgspec
 import numpy as np
 
+from shadowloc.errors import ShadowlocError
 from shadowloc.localize import constants
 from shadowloc.localize.examples import Examples
 from shadowloc.localize.features import features_of
@@ -40,9 +41,10 @@ CHOICES: dict[str, tuple[Any, ...]] = {
 
 class Settings(msgspec.Struct, frozen=True):
     counts_rises: bool  # whether a rise in RSS is shadow too, or only attenuation
-    change_max_db: int
-    lag_s: float  # by which the readings trail their labels
-    variance: float  # of what the link model misses, which is the room's own and not fading
+    change_max_db: Annotated[int, msgspec.Meta(ge=1, le=63)]
+    lag_s: Annotated[float, msgspec.Meta(ge=0, le=10)]  # by which the readings trail their labels
+    # Of what the link model misses, which is the room's own and not fading.
+    variance: Annotated[float, msgspec.Meta(gt=0, lt=1e3)]
     host_only: bool
 
 
@@ -71,6 +73,7 @@ _WALK, _EMPTY = _sample_columns("walk"), _sample_columns("empty")
 class MapElm:
     name: ClassVar[str] = "map"
     title: ClassVar[str] = "map ELM"
+    setting_names: ClassVar[tuple[str, ...]] = Settings.__struct_fields__
 
     settings: Settings
     places: Places
@@ -78,17 +81,18 @@ class MapElm:
     empty: Sample
 
     @classmethod
-    def train(cls, data: TrainingSet, host_only: bool = False) -> tuple["MapElm", Built]:
-        """Changes one setting after another for as long as the held-out error falls."""
+    def train(cls, data: TrainingSet, host_only: bool = False, **given: Any) -> tuple["MapElm", Built]:
+        """Changes one setting after another, of those not given, for as long as the held-out error falls."""
 
         def trial(settings: Settings) -> tuple[MapElm, Built]:
             learnt = cls._of(data, settings)
             return learnt, learnt.build(data.site, data.links)
 
         usual = {name: values[0] for name, values in CHOICES.items()}
-        best = trial(Settings(**usual, change_max_db=constants.CHANGE_MAX_DB, host_only=host_only))
+        usual |= {"change_max_db": constants.CHANGE_MAX_DB, "host_only": bool(host_only)}
+        best = trial(_checked(usual | given))
         for name, values in CHOICES.items():
-            for value in values[1:]:
+            for value in () if name in given else values[1:]:
                 if not (known := best[1].validation):
                     return best
                 other = trial(msgspec.structs.replace(best[0].settings, **{name: value}))
@@ -125,6 +129,10 @@ class MapElm:
     def options(self) -> dict[str, Any]:
         return {"host_only": self.settings.host_only}
 
+    @property
+    def chosen(self) -> dict[str, Any]:
+        return msgspec.structs.asdict(self.settings)
+
     def updated(self, data: TrainingSet, keep: float, grow: bool) -> "MapElm":
         """Without `grow` the radio map stays as it is, and only beta learns from the new rounds."""
         used = np.concatenate([[0], self.places.stretch, self.walk.stretch])
@@ -151,9 +159,6 @@ class MapElm:
     def radios(self, site: Site, links: Links) -> Radios:
         return _radios(site, links, self.settings)
 
-    def kept_rounds(self, site: Site, links: Links) -> Examples:
-        return self.walk.replayed(site, links)
-
     def rounding_m(self, site: Site, links: Links) -> float:
         from shadowloc.localize.map_elm.fitting import rounding_m
 
@@ -175,10 +180,7 @@ class MapElm:
     @classmethod
     def from_stored(cls, settings: dict[str, Any], arrays: Arrays, links: Links) -> "MapElm":
         places, walk, empty = (checked(schema, arrays, links) for schema in (_PLACES, _WALK, _EMPTY))
-        known = msgspec.convert(settings, Settings)
-        if not 1 <= known.change_max_db <= 63 or not 0 < known.variance < 1e3:
-            raise ValueError("its settings are out of range")
-        return cls(known, Places(*places), Sample(*walk), Sample(*empty))
+        return cls(msgspec.convert(settings, Settings), Places(*places), Sample(*walk), Sample(*empty))
 
     def _calibrated(self, site: Site, links: Links) -> "Calibrated":
         from shadowloc.localize.map_elm.fitting import Calibrated
@@ -186,6 +188,14 @@ class MapElm:
         places = self.places.for_pairs(links.pair_columns(site), links.pair_count)
         walk, empty = self.walk.replayed(site, links), self.empty.replayed(site, links)
         return Calibrated(site, self.radios(site, links), places, walk, self.walk.weight, empty)
+
+
+def _checked(given: dict[str, Any]) -> Settings:
+    plain = {name: value.item() if isinstance(value, np.generic) else value for name, value in given.items()}
+    try:
+        return msgspec.convert(plain, Settings)
+    except msgspec.ValidationError as error:
+        raise ShadowlocError(f"a setting of the map ELM is wrong: {error}") from error
 
 
 def _radios(site: Site, links: Links, settings: Settings) -> Radios:
