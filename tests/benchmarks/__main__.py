@@ -9,21 +9,10 @@ from multiprocessing import get_context
 from pathlib import Path
 
 
-def describe(figure):
-    limits = [
-        f"{word} {limit:g}"
-        for word, limit in (("at most", figure.at_most), ("at least", figure.at_least))
-        if limit is not None
-    ]
-    target = f"; target {' and '.join(limits)}" + ", MISSED" * bool(figure.missed) if limits else ""
-    value = f"{figure.value:,.0f}" if abs(figure.value) >= 1000 else f"{figure.value:.3g}"
-    return f"{value:>11} {figure.unit:<12} {figure.what} ({figure.basis}{target})"
-
-
 def run_one(name, data_dir):
     missed = 0
     for figure in import_module(f"tests.benchmarks.bench_{name}").run(data_dir):
-        print(describe(figure), flush=True)
+        print(figure, flush=True)
         missed += figure.missed
     return missed
 

@@ -12,18 +12,12 @@ from shadowloc.zones import ZoneWatcher
 from tests.benchmarks.figures import Figure
 from tests.flats import FLATS, flat
 from tests.rooms import Room
+from tests.week.judging import steady
 
 SEEDS = (1, 2, 3)
 WALK_S = 120
-CROSSING_S = 2.0  # before and after someone passes a door, a room's occupancy is not judged
 
 simulated = partial(Figure, basis="simulated room")
-
-
-def steady(time_s, values):
-    """The rounds that are not near the start, or near a change of the values."""
-    changed_s = np.append(time_s[0], time_s[1:][np.diff(values) != 0])
-    return (abs(time_s[:, None] - changed_s) > CROSSING_S).all(axis=1)
 
 
 def occupancy_right(site, track, truth):

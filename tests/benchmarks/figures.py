@@ -24,6 +24,16 @@ class Figure:
         too_high = self.at_most is not None and self.value > self.at_most
         return too_high or (self.at_least is not None and self.value < self.at_least)
 
+    def __str__(self):
+        limits = [
+            f"{word} {limit:g}"
+            for word, limit in (("at most", self.at_most), ("at least", self.at_least))
+            if limit is not None
+        ]
+        target = f"; target {' and '.join(limits)}" + ", MISSED" * bool(self.missed) if limits else ""
+        value = f"{self.value:,.0f}" if abs(self.value) >= 1000 else f"{self.value:.3g}"
+        return f"{value:>11} {self.unit:<12} {self.what} ({self.basis}{target})"
+
 
 def best_seconds(job, repeats=3):
     times = []

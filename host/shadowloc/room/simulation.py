@@ -83,21 +83,28 @@ class SimulatedRoom:
         """A lasting step of about this size, up or down by channel, on both ways of some random links."""
         self._level_dbm += furniture_db(self.site, self._random, links, step_db)
 
-    def _rounds(self, time_s: Floats, people_m: Floats) -> NDArray[np.int8]:
+    def signal_dbm(self, time_s: Floats, people_m: Floats) -> Floats:
+        """(rounds, channel, receiver, sender): what arrives, with people at (rounds, places, 2) or NaN."""
         each_s = time_s[:, None] + 7.0 * np.arange(people_m.shape[1])  # people sway out of step
         sway_m = SWAY_M * np.sin(each_s[..., None, None] * SWAY_RAD_PER_S).sum(axis=-1)
-        signal_dbm = self._level_dbm + self._propagation.power_db(people_m + sway_m, self._random)
-        weakness = np.exp((NOISE_FLOOR_DBM - signal_dbm) * np.float32(np.log(10) / 20))
-        noise_db = (NOISE_DB + 4 * np.minimum(weakness, 1)) * self._random.standard_normal(
-            signal_dbm.shape, np.float32
+        signal_dbm: Floats = self._level_dbm + self._propagation.power_db(people_m + sway_m, self._random)
+        return signal_dbm
+
+    def _rounds(self, time_s: Floats, people_m: Floats) -> NDArray[np.int8]:
+        return readings_dbm(self.signal_dbm(time_s, people_m), self.loss, self._random)
+
+
+def readings_dbm(signal_dbm: Floats, loss: float, random: np.random.Generator) -> NDArray[np.int8]:
+    """What the radios report of a signal: noisy, in whole decibels, and with some readings missing."""
+    weakness = np.exp((NOISE_FLOOR_DBM - signal_dbm) * np.float32(np.log(10) / 20))
+    noise_db = (NOISE_DB + 4 * np.minimum(weakness, 1)) * random.standard_normal(signal_dbm.shape, np.float32)
+    read_dbm = np.rint(signal_dbm + noise_db)
+    rss_dbm: NDArray[np.int8] = np.clip(read_dbm, SENSITIVITY_DBM, 0).astype(np.int8)
+    if loss:
+        chance = 1 - (1 - loss) ** 0.5
+        rss_dbm[(read_dbm < SENSITIVITY_DBM) | (random.random(rss_dbm.shape, np.float32) < chance)] = (
+            NOT_HEARD
         )
-        read_dbm = np.rint(signal_dbm + noise_db)
-        rss_dbm: NDArray[np.int8] = np.clip(read_dbm, SENSITIVITY_DBM, 0).astype(np.int8)
-        if self.loss:
-            chance = 1 - np.sqrt(1 - self.loss)
-            rss_dbm[
-                (read_dbm < SENSITIVITY_DBM) | (self._random.random(rss_dbm.shape, np.float32) < chance)
-            ] = NOT_HEARD
-            rss_dbm[self._random.random(rss_dbm.shape[:-1]) < chance] = NOT_HEARD
-        np.einsum("...ii->...i", rss_dbm)[:] = NOT_HEARD
-        return rss_dbm
+        rss_dbm[random.random(rss_dbm.shape[:-1]) < chance] = NOT_HEARD
+    np.einsum("...ii->...i", rss_dbm)[:] = NOT_HEARD
+    return rss_dbm

@@ -26,14 +26,14 @@ def random_walk(
     For several people, join the spans of several walks.
     """
     random = np.random.default_rng(seed)
-    floor = _walkable(site)
+    floor = walkable(site)
     spans = []
     ahead: list[Point] = []
     now_s, end_s = float(start_s), float(start_s + seconds)
-    here = from_m or _random_place(floor, random)
+    here = from_m or random_place(floor, random)
     while now_s < end_s:
         if not ahead:
-            if not (ahead := _path(site, floor, here, _random_place(floor, random))):
+            if not (ahead := _path(site, floor, here, random_place(floor, random))):
                 continue
             pace_m_per_s = random.uniform(*PACE_M_PER_S)
         there = ahead.pop(0)
@@ -54,11 +54,11 @@ def come_and_go(site: Site, seconds: float, seed: int = 0, start_s: float = 0.0)
     ways = ways_in(site)
     if not ways:
         raise ShadowlocError("the site has no way in: give it a door in an outer wall")
-    random, floor, paths = np.random.default_rng(seed), _walkable(site), paths_of(site)
+    random, floor, paths = np.random.default_rng(seed), walkable(site), paths_of(site)
     here = outside_m = ways[random.integers(len(ways))].outside_m
     spans, now_s, end_s = [], float(start_s), float(start_s + seconds)
     while True:
-        there = _random_place(floor, random)
+        there = random_place(floor, random)
         there = there if paths.between(here, there) else here
         arrived_s = now_s + paths.length_m(here, there) / random.uniform(*PACE_M_PER_S)
         until_s = arrived_s + random.uniform(*PAUSE_S)
@@ -76,7 +76,7 @@ def _path(site: Site, floor: shapely.Geometry, here: Point, there: Point) -> lis
     return [there] if shapely.covers(floor, shapely.LineString([here, there])) else []
 
 
-def _walkable(site: Site) -> shapely.Geometry:
+def walkable(site: Site) -> shapely.Geometry:
     floor = shapely.Polygon(site.floor_m)
     if not floor.area:
         raise ShadowlocError("the site has no floor to walk on: its nodes stand in a line")
@@ -86,7 +86,7 @@ def _walkable(site: Site) -> shapely.Geometry:
     return clear if clear.area > floor.area / 10 else floor
 
 
-def _random_place(floor: shapely.Geometry, random: np.random.Generator) -> Point:
+def random_place(floor: shapely.Geometry, random: np.random.Generator) -> Point:
     bounds = shapely.bounds(floor)
     while True:
         x_m, y_m = random.uniform(bounds[:2], bounds[2:]).round(3).tolist()
