@@ -1,5 +1,5 @@
 /* What lets the code that touches no hardware build with SDCC and with the host's compiler.
- * An export has a header of this name too, from codegen's `standalone` folder. */
+ * An export has a header of this name too, from codegen's templates. */
 #ifndef PORTABLE_H
 #define PORTABLE_H
 

@@ -1,18 +1,14 @@
-import subprocess
 import zlib
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from intelhex import IntelHex
 
-from shadowloc.flashing.build import SOURCES
 from shadowloc.localize.training import train
 from shadowloc.recording import elapsed_ms
 from shadowloc.truth import Span
 from shadowloc_codegen.block import Unpacked, pack, with_baseline
 from shadowloc_codegen.budget import budget
-from shadowloc_codegen.c_source import c_source
 from shadowloc_codegen.kernel import FIX, BlockError, Kernel, ffi
 from shadowloc_codegen.proof import UnsafeBlockError, bounds
 from tests import rooms
@@ -22,30 +18,6 @@ from tests import rooms
 def model(request):
     room = rooms.room("8 x 8 m, 30 nodes")
     return room.model if request.param == "map" else train(room.site, [room.calibration], "pgfe")
-
-
-def test_the_c_arrays_compile_to_the_very_bytes_of_the_block(model, tmp_path):
-    (tmp_path / "model.c").write_text(c_source(model.block) + "void main(void) {}\n")
-    subprocess.run(
-        [
-            "sdcc",
-            "--Werror",
-            "--std-sdcc11",
-            f"-I{SOURCES}",
-            "-DMODEL_ADDRESS=0xF000",
-            "--code-size",
-            "0x40000",
-            "model.c",
-        ],
-        cwd=tmp_path,
-        check=True,
-    )
-    assert bytes(IntelHex(str(tmp_path / "model.ihx")).tobinarray(start=0xF000)) == model.block
-    subprocess.run(
-        ["cc", "-Wall", "-Wextra", "-Werror", "-Wno-main", f"-I{SOURCES}", "-c", "model.c"],
-        cwd=tmp_path,
-        check=True,
-    )
 
 
 def test_the_header_names_the_block(model):

@@ -67,10 +67,18 @@ def exported(model):
     return folder
 
 
+def block_version(kernel):
+    header = kernel / "kernel.h"
+    return header.is_file() and re.findall(r"#define MODEL_VERSION (\d+)", header.read_text())
+
+
 def add_model(folder):
     if not (folder / "model.c").is_file():
         stop(f"{folder} holds no model.c; make it with `host export MODEL -o {folder}`")
-    env.Append(CPPPATH=["$PROJECT_INCLUDE_DIR"])
+    if block_version(folder / "shadowloc_kernel") != block_version(Path(env["PROJECT_SRC_DIR"], "kernel")):
+        stop(
+            f"{folder} is not for this firmware's kernel; make it again with `host export MODEL -o {folder}`"
+        )
     env.BuildSources("$BUILD_DIR/model", str(folder), "+<model.c>")
 
 

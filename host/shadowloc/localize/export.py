@@ -1,25 +1,46 @@
-"""A model as C arrays for the sink."""
+"""A model as a folder of C that stands alone."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 
 from shadowloc.errors import ShadowlocError
 from shadowloc.files.atomic import atomic_write
 from shadowloc.files.sites import write_site
+from shadowloc.localize.made_up_rounds import made_up_rounds
 from shadowloc.localize.model import Model
 from shadowloc_codegen.block import Unpacked
 from shadowloc_codegen.budget import budget
-from shadowloc_codegen.c_source import c_source
 from shadowloc_codegen.proof import Bound
+from shadowloc_codegen.standalone import KERNEL_FOLDER, standalone_files
+
+_MARK = b"Written by `host export`"
+
+_log = logging.getLogger(__name__)
 
 
-def export(model: Model, directory: Path | str) -> list[Bound]:
-    """Writes model.c, model.bin with the same bytes, and their site. Returns the bounds that were proved."""
+def export(model: Model, directory: Path | str, any_size: bool = False) -> list[Bound]:
+    """Writes the folder that docs/porting.md describes. Returns the bounds that were proved."""
     model.check_baseline()
-    if shortfall := budget(model.block).shortfall:
-        raise ShadowlocError(f"the model does not fit the sink: {shortfall}")
-    for name, content in {"model.c": c_source(model.block).encode(), "model.bin": model.block}.items():
-        with atomic_write(Path(directory, name)) as file:
+    if not any_size and (shortfall := budget(model.block).shortfall):
+        raise ShadowlocError(
+            f"the model does not fit the sink: {shortfall}. For another chip, add --any-size"
+        )
+    folder = Path(directory)
+    manifest = folder / "library.json"
+    if manifest.is_file() and _MARK not in manifest.read_bytes():
+        raise ShadowlocError(f"{manifest}: is another library's; export to a folder of its own")
+    if model.site.ignored:
+        _log.warning("An export also reports whoever is in the site's ignored areas.")
+
+    texts = standalone_files(model.block, *made_up_rounds(model), model.source == "simulated")
+    files = {folder / name: text.encode() for name, text in texts.items()} | {
+        folder / "model.bin": model.block
+    }
+    for path, content in files.items():
+        with atomic_write(path) as file:
             file.write(content)
-    write_site(replace(model.site, zones=(), plan=None), Path(directory, "model.site.toml"))
+    for path in set((folder / KERNEL_FOLDER).glob("*.[ch]")) - set(files):
+        path.unlink()  # an older kernel's file would be compiled with the rest
+    write_site(replace(model.site, zones=(), plan=None), folder / "model.site.toml")
     return Unpacked.of(model.block).bounds

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 from intelhex import IntelHex
+from platformio.package.manifest.parser import ManifestParserFactory
+from platformio.package.manifest.schema import ManifestSchema
 
 from shadowloc.errors import ShadowlocError
 from shadowloc.files.keys import create_key, read_key
@@ -61,6 +63,34 @@ def test_a_plain_run_with_exported_arrays_equals_the_flashed_model(pio, tmp_path
     assert compiled == sink_image(build.build_image("sink"), None, model.block)
     assert read_site(pio.build / "sink" / "firmware.site.toml").nodes == site.nodes
     assert (pio.build / "node" / "firmware.hex").read_bytes() == build.build_image("node").read_bytes()
+
+
+def test_an_export_for_another_kernel_is_not_built_in(pio, small_model, tmp_path):
+    export(small_model, tmp_path / "export")
+    header = tmp_path / "export" / "shadowloc_kernel" / "kernel.h"
+    header.write_text(header.read_text().replace("#define MODEL_VERSION ", "#define MODEL_VERSION 9"))
+    assert "make it again" in pio("-e", "sink", MODEL=tmp_path / "export").stderr
+
+
+def test_an_export_is_a_library_for_another_platform(pio, small_model):
+    """The platform is ours with this computer's compiler in place of SDCC, since others need the registry."""
+    library = pio.project / "lib" / "room"
+    export(small_model, library)
+    manifest = ManifestParserFactory.new_from_dir(str(library)).as_dict()
+    assert set(manifest) - set(ManifestSchema().load_manifest(manifest)) == {"build"}
+
+    shutil.copytree(library / "examples", pio.project / "src")
+    (pio.project / "firmware/platform/builder/main.py").write_text(
+        "from SCons.Script import Default, DefaultEnvironment\n"
+        "env = DefaultEnvironment()\n"
+        "env.Replace(CC='gcc', LINK='gcc')\n"
+        "Default(env.BuildProgram())\n"
+    )
+    (pio.project / "platformio.ini").write_text("[env:computer]\nplatform = ./firmware/platform\n")
+    done = pio()
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert not list(pio.build.rglob("lib*/**/shadowloc_example.o"))
+    assert b"rounds match" in subprocess.check_output([pio.build / "computer" / "program"])
 
 
 def test_upload_writes_the_id_and_the_key_and_one_build_serves_every_node(pio, cc_tool, site_path):
