@@ -41,7 +41,7 @@
 typedef struct PACKED {
     config_t config;
     uint8_t position; /* see schedule_position() */
-    uint8_t admitted; /* a ticket and a rank, or 0 */
+    uint8_t admitted; /* a ticket and a rank; with no ticket, the channel of an update; or 0 */
     uint32_t echo;    /* the start of the admitted node's challenge */
 } air_notice_t;
 

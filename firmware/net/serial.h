@@ -6,6 +6,7 @@
 #include "board/probes/probes.h"
 #include "kernel/kernel.h"
 #include "net/config.h"
+#include "net/update.h"
 
 #define SERIAL_VERSION 2
 #define SERIAL_BAUD 460800
@@ -16,6 +17,7 @@
 #define SERIAL_HOST_TIMEOUT_S 5
 #define SERIAL_ECHO_BYTES 64 /* the sink has room for two such commands */
 #define SERIAL_SURVEY_MS 138 /* as long as a Zigbee device waits for beacons */
+#define SERIAL_RELAY_ORDERS 3
 
 /* The payload and a CRC-16 follow. */
 typedef struct PACKED {
@@ -38,6 +40,8 @@ typedef struct PACKED {
 #define SERIAL_SURVEY 0x0A
 #define SERIAL_SELFTEST 0x0B
 #define SERIAL_ECHO 0x0C
+#define SERIAL_CALL 0x0D
+#define SERIAL_RELAY 0x0E
 
 /* From the sink. */
 #define SERIAL_STATUS 0x81
@@ -50,6 +54,8 @@ typedef struct PACKED {
 #define SERIAL_ENERGY 0x88
 #define SERIAL_PROBED 0x89
 #define SERIAL_ECHOED 0x8A
+#define SERIAL_EPOCH 0x8B
+#define SERIAL_ANSWER 0x8C
 
 #define SERIAL_RESULT_DONE 0
 #define SERIAL_RESULT_MALFORMED 1
@@ -92,6 +98,17 @@ typedef struct PACKED {
     int8_t tx_power_half_dbm;
     int8_t busy_dbm;
 } serial_survey_t;
+
+typedef struct PACKED {
+    uint8_t channel;
+} serial_call_t;
+
+typedef struct PACKED {
+    uint8_t channel;
+    int8_t tx_power_half_dbm;
+    uint8_t listen_ms;
+    update_frame_t orders[SERIAL_RELAY_ORDERS]; /* or fewer */
+} serial_relay_t;
 
 typedef struct PACKED {
     uint32_t lost;

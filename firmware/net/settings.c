@@ -1,4 +1,4 @@
 /* Alone in its file, so that no compiler folds the blank values into the code that reads them. */
 #include "net/settings.h"
 
-const CODE settings_t settings = {.marker = "shadowloc key 1"};
+const CODE SETTINGS_PLACE settings_t settings = {.marker = "shadowloc key 1"};

@@ -1,4 +1,5 @@
-/* The one record that flashing writes into an image. The host finds it by its marker. */
+/* The one record that flashing writes into an image. The host finds it by its marker.
+ * A node keeps it beside its loader, through every update, so the layout must stay as it is. */
 #ifndef SETTINGS_H
 #define SETTINGS_H
 
@@ -12,6 +13,12 @@ typedef struct PACKED {
     uint8_t node_id;
 } settings_t;
 
-extern const CODE settings_t settings;
+#ifdef SETTINGS_ADDRESS
+#define SETTINGS_PLACE __at(SETTINGS_ADDRESS)
+#else
+#define SETTINGS_PLACE
+#endif
+
+extern const CODE SETTINGS_PLACE settings_t settings;
 
 #endif

@@ -9,6 +9,7 @@
 #include "node/health.h"
 #include "node/membership.h"
 #include "node/search.h"
+#include "node/updater.h"
 
 /* Slack bounds how far the clock may be from the sink's. It grows by 122 ppm of the time since the last
  * beacon, which is half as much again as two crystals can differ. */
@@ -80,6 +81,10 @@ void follower_on_frame(void) STACKED
 {
     if (radio_receive(&beacon.raw) != RADIO_FRAME || !air_open_beacon(&beacon))
         return;
+    if (updater_follow_call(&beacon.body.beacon.notice)) {
+        follower_is_in_step = false;
+        return;
+    }
     uint32_t expected_start = slot_start;
     set_clock_by_beacon();
     health_note_beacon(slot_start, expected_start);

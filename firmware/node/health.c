@@ -64,6 +64,11 @@ void health_on_second(void) STACKED
     compare_clocks();
 }
 
+void health_forget_resets(void)
+{
+    resets.mark = 0;
+}
+
 void health_restart_counts(void)
 {
     health[AIR_HEALTH_LATE_SLOTS] = health[AIR_HEALTH_MISSED_BEACONS] = late_slots_in_frame = 0;

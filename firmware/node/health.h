@@ -12,6 +12,9 @@ void health_on_second(void) STACKED;
 
 /* The rest is for the interrupts. */
 
+/* Before a reset that is no fault. */
+void health_forget_resets(void);
+
 /* On falling into step with a network. */
 void health_restart_counts(void);
 

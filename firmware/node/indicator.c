@@ -11,8 +11,9 @@
 #include "node/health.h"
 #include "node/membership.h"
 #include "node/search.h"
+#include "node/updater.h"
 
-enum { REPORTING, SEARCHING, OTHER_KEY, NOT_IN_SITE, ASKING, NO_KEY, FAILED };
+enum { REPORTING, SEARCHING, OTHER_KEY, NOT_IN_SITE, ASKING, UPDATING, NO_KEY, FAILED };
 
 static const CODE struct {
     uint8_t flashes;
@@ -23,6 +24,7 @@ static const CODE struct {
     [OTHER_KEY] = {3, "hears only beacons under another key or firmware version"},
     [NOT_IN_SITE] = {4, "hears the sink, whose site has no node with this id"},
     [ASKING] = {4, "hears the sink, and is asking for its place"},
+    [UPDATING] = {4, "hears the sink, and is taking an update"},
     [NO_KEY] = {5, 0},
     [FAILED] = {6, 0},
 };
@@ -34,6 +36,8 @@ static uint8_t find_state(uint8_t fault) STACKED
 {
     if (fault)
         return fault == SERIAL_FAULT_NO_KEY ? NO_KEY : FAILED;
+    if (updater_is_active)
+        return UPDATING;
     if (!follower_is_in_step)
         return search_heard_other_key ? OTHER_KEY : SEARCHING;
     if (membership_rank == SCHEDULE_NO_RANK)

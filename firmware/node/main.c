@@ -2,6 +2,7 @@
  * of one priority, and the main loop only looks after its health and shows its state. */
 #include "board/chip.h"
 #include "board/led.h"
+#include "board/loader/loader.h"
 #include "board/radio.h"
 #include "board/timer.h"
 #include "net/power_on.h"
@@ -10,12 +11,15 @@
 #include "node/health.h"
 #include "node/indicator.h"
 #include "node/search.h"
+#include "node/updater.h"
 
 static void serve_alarms(void)
 {
     while (timer_alarm_is_due()) {
         if (follower_is_in_step)
             follower_on_alarm();
+        else if (updater_is_active)
+            updater_on_alarm();
         else
             search_on_alarm();
     }
@@ -31,6 +35,8 @@ void radio_interrupt(void) INTERRUPT_AT(RADIO_VECTOR) STACKED
     radio_interrupt_on_frame();
     if (follower_is_in_step)
         follower_on_frame();
+    else if (updater_is_active)
+        updater_on_frame();
     else
         search_on_frame();
     serve_alarms();
@@ -43,6 +49,8 @@ static bool step_is_due(void)
     if (timer_now() - last_step_ticks < TICKS_OF_MS(INDICATOR_STEP_MS))
         return false;
     last_step_ticks += TICKS_OF_MS(INDICATOR_STEP_MS);
+    if (loader_on_trial && last_step_ticks >= TICKS_OF_MS(UPDATE_TRIAL_S * 1000UL))
+        loader_restart();
     chip_feed_watchdog();
     return true;
 }

@@ -35,7 +35,7 @@ void membership_on_beacon(const air_notice_t XDATA *notice) STACKED
 {
     uint8_t admitted = notice->admitted;
     /* Another board's challenge under this rank means a duplicate id: that board has the slot now. */
-    if (admitted && (admitted & AIR_RANK_MASK) == membership_rank)
+    if ((admitted & AIR_TICKET_MASK) && (admitted & AIR_RANK_MASK) == membership_rank)
         membership_admission = notice->echo == challenge.echo ? admitted : 0;
 }
 

@@ -13,6 +13,7 @@
 #include "sink/models.h"
 #include "sink/outbox.h"
 #include "sink/pipeline.h"
+#include "sink/relay.h"
 #include "sink/replay.h"
 #include "sink/selftest.h"
 #include "sink/session.h"
@@ -153,6 +154,10 @@ static uint8_t run_command(void)
         return SERIAL_RESULT_DONE;
     case SERIAL_ECHO:
         return echo();
+    case SERIAL_CALL:
+        return relay_call(PAYLOAD(serial_call_t), HEADER->payload_bytes);
+    case SERIAL_RELAY:
+        return relay_orders(PAYLOAD(serial_relay_t), HEADER->payload_bytes);
     default:
         return SERIAL_RESULT_MALFORMED;
     }

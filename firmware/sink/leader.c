@@ -25,6 +25,7 @@ static XDATA bool admitting;
 static XDATA uint8_t last_admitted_rank;
 static XDATA uint8_t tickets[CONFIG_MAX_NODES]; /* the last of each rank, and HAS_REPORTED */
 static XDATA uint8_t silent_nodes, gathering_s;
+static volatile XDATA uint8_t call_channel, calls_left;
 
 /* A beacon echoes one challenge. Ranks take turns, so that no node can crowd the others out. */
 static uint8_t turns_until(uint8_t rank) STACKED
@@ -50,6 +51,11 @@ static void load_beacon(void) STACKED
     notice.position = schedule_position();
     for (uint8_t i = 0; i < sizeof notice; i++)
         *sealed++ = ((uint8_t XDATA *)&notice)[i];
+    if (calls_left) {
+        calls_left--;
+        frame->body.beacon.notice.admitted = call_channel;
+        notice.admitted = 0;
+    }
     air_seal_beacon(frame);
     radio_load(&frame->raw);
     if (notice.admitted) {
@@ -176,7 +182,7 @@ bool leader_start(const config_t XDATA *config, bool admit_nodes) STACKED
 {
     schedule_start(config);
     memcpy(&notice.config, config, sizeof notice.config);
-    notice.admitted = 0;
+    notice.admitted = calls_left = 0;
     admitting = admit_nodes;
     for (uint8_t rank = 0; rank < CONFIG_MAX_NODES; rank++)
         tickets[rank] &= AIR_TICKET_MASK;
@@ -214,6 +220,12 @@ void leader_on_second(void)
 {
     if (gathering_s)
         gathering_s--;
+}
+
+void leader_call_nodes(uint8_t channel) STACKED
+{
+    call_channel = channel;
+    calls_left = UPDATE_CALLS;
 }
 
 void leader_announce_break(void)

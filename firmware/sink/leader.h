@@ -18,6 +18,9 @@ void leader_on_second(void);
 /* Gives notice of a break, which EVENT_ROUND_BEFORE_BREAK then opens. Not while one is near, or in a gathering. */
 void leader_announce_break(void);
 
+/* The next beacons call the nodes to an update on that channel, and admit nobody. */
+void leader_call_nodes(uint8_t channel) STACKED;
+
 void leader_on_alarm(void);
 
 #endif

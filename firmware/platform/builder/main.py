@@ -13,14 +13,19 @@ from SCons.Tool import SourceFileScanner
 
 env = DefaultEnvironment()
 board = env.BoardConfig()
-ram_bytes = int(board.get("upload.maximum_ram_size"))
+is_node = env.GetProjectOption("custom_program") == "node"
 
 # The linker needs these too: with another memory model it silently picks the wrong library.
 TARGET_FLAGS = ["-mmcs51", "--model-large"]
 # SDCC lets functions that call nothing share their scratch bytes, which an interrupt would trample.
 NO_OVERLAY = "--nooverlay"
 LOCK_PAGE = 0x3F800
+# As in board/loader: a node's program starts 3 bytes into either slot, and leaves the top of XDATA alone.
+SLOT_STARTS = (0x1003, 0x9003)
+LOADER_XDATA = 0x1EE0
 PYTHON_PROGRAMS = str(Path(sys.executable).parent)
+
+ram_bytes = LOADER_XDATA if is_node else int(board.get("upload.maximum_ram_size"))
 
 
 def stop(message):
@@ -97,6 +102,15 @@ def build(model):
     return image
 
 
+def add_second_slot(target, source, env):
+    """A node's .hex holds the loader, and the program as linked for each slot."""
+    image = Path(target[0].abspath)
+    *records, end = image.read_text().splitlines(keepends=True)
+    second = image.with_name("second_slot.hex").read_text().splitlines(keepends=True)
+    records += [record for record in second if int(record[3:7], 16) >= SLOT_STARTS[1]]
+    image.write_text("".join([*records, end]))
+
+
 def copy_file(target, source, env):
     shutil.copyfile(source[0].abspath, target[0].abspath)
 
@@ -124,7 +138,7 @@ def upload(target, source, env):
     if not site:
         stop("set SHADOWLOC_SITE to the site file, whose key goes into the image")
     role = ["--sink"]
-    if env.GetProjectOption("custom_program") == "node":
+    if is_node:
         role = ["--node", setting("node")]
         if not role[1]:
             stop("set SHADOWLOC_NODE to this board's id in the site file")
@@ -135,7 +149,7 @@ env.AppendENVPath("PATH", PYTHON_PROGRAMS, delete_existing=False)  # where `make
 if not env.WhereIs("sdcc"):
     stop("SDCC is not on the PATH; install it (`apt install sdcc`, `brew install sdcc`)")
 
-model = project_path("model") if env.GetProjectOption("custom_program") == "sink" else None
+model = None if is_node else project_path("model")
 env.Replace(
     CC="sdcc",
     AS="sdas8051",
@@ -155,6 +169,14 @@ env.Replace(
     MAIN_FIRST=main_first,
     FLASH_BYTES=LOCK_PAGE if model else int(board.get("upload.maximum_size")),  # a model counts as code
 )
+if is_node:
+    env.Replace(
+        LINKCOM=[
+            f"$LINK -o {name} --code-loc {start} $LINKFLAGS ${{MAIN_FIRST(SOURCES)}}"
+            for name, start in zip(("$TARGET", "${TARGET.dir}/second_slot.hex"), SLOT_STARTS, strict=True)
+        ]
+        + [env.VerboseAction(add_second_slot, "Adding the second slot")]
+    )
 SourceFileScanner.add_scanner(".asm", Classic("sdas", [".asm"], "CPPPATH", r'^\s*\.include\s+"([^"]+)"'))
 env.AddBuildMiddleware(with_overlays, "*/kernel/*.c")
 

@@ -4,7 +4,10 @@ from enum import StrEnum
 
 
 class Board(StrEnum):
-    """Each is named after its amplifier, whose pins and gain the firmware has to know."""
+    """Each is named after its amplifier, whose pins and gain the firmware has to know.
+
+    A node tells its kind by its place in this list.
+    """
 
     BARE = "bare"
     CC2591 = "cc2591"

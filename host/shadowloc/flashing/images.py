@@ -1,14 +1,18 @@
 """A built program with one board's key, id and model written into it."""
 
+import hashlib
 import io
+from dataclasses import dataclass
 from pathlib import Path
 
 from intelhex import HexReaderError, IntelHex
 
 from shadowloc.errors import ShadowlocError
 from shadowloc.files.atomic import atomic_write
+from shadowloc.flashing.boards import Board
+from shadowloc.link._wire import ffi, lib
 from shadowloc.link.settings import SETTINGS_MARKER, settings_record
-from shadowloc.link.wire import MODEL_ADDRESS
+from shadowloc.link.wire import MODEL_ADDRESS, pack, unpack
 from shadowloc_codegen.budget import budget
 
 _ERASED = b"\xff"
@@ -17,11 +21,41 @@ _PAGE_BYTES = 2048
 _NODE_LOCK_PAGE = 32 * 1024 - _PAGE_BYTES
 _SINK_LOCK_PAGE = 256 * 1024 - _PAGE_BYTES
 _SINK_WORDS = b"shadowloc sink"  # starts its lines of text
+_LABEL_MARKER = b"shadowloc label\0"
+_SECOND_BANK = 0x8000
+_MOST_PROGRAM_BYTES = lib.LOADER_SLOT_BYTES - lib.LOADER_SLOT_BYTES % lib.UPDATE_STEP_BYTES
+
+
+@dataclass(frozen=True)
+class NodeProgram:
+    loader: bytes  # all that lies below the first slot
+    slots: tuple[bytes, bytes]  # the program as linked for each, with no key or id in it
+    version: str  # part of a hash of both
+    board: Board
+
+
+def read_node_program(program: Path) -> NodeProgram:
+    flash = _read_hex(program)
+    first = flash[lib.LOADER_FIRST_SLOT : _SECOND_BANK].rstrip(_ERASED)
+    second = flash[lib.LOADER_SECOND_SLOT :].rstrip(_ERASED)
+    if _LABEL_MARKER not in first or _LABEL_MARKER not in second:
+        raise ShadowlocError(f"{program}: is not this version's node firmware; `pio run -e node` builds that")
+    if max(len(first), len(second)) > _MOST_PROGRAM_BYTES:
+        raise ShadowlocError(
+            f"{program}: the program has over {_MOST_PROGRAM_BYTES} bytes, and so nears the page of lock bits"
+        )
+    version = int.from_bytes(hashlib.sha256(first + second).digest()[:4])
+    blank = first[first.index(_LABEL_MARKER) :][: ffi.sizeof("update_label_t")]
+    board = unpack("update_label_t", blank).board
+    label = pack("update_label_t", marker=_LABEL_MARKER, version=version, board=board)
+    slots = first.replace(blank, label), second.replace(blank, label)
+    return NodeProgram(flash[: lib.LOADER_FIRST_SLOT], slots, f"{version:08x}", list(Board)[board])
 
 
 def node_images(program: Path, key: bytes, node_ids: list[int]) -> list[bytes]:
-    """The flash of each node from address 0."""
-    flash = _read_hex(program)
+    """The flash of each node from address 0: the loader, with the key and the id, and the first slot."""
+    node = read_node_program(program)
+    flash = node.loader + node.slots[0]
     return [
         _whole_pages(program, _with_settings(program, flash, settings_record(key, node_id)), _NODE_LOCK_PAGE)
         for node_id in node_ids

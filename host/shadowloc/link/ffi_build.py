@@ -7,12 +7,14 @@ from cffi import FFI
 
 HEADERS = [
     "firmware/board/chip.h",
+    "firmware/board/loader/loader.h",
     "firmware/board/probes/probes.h",
     "firmware/board/timer.h",
     "firmware/kernel/kernel.h",
     "firmware/net/air.h",
     "firmware/net/config.h",
     "firmware/net/schedule.h",
+    "firmware/net/update.h",  # before the serial frames that carry its own
     "firmware/net/serial.h",
     "firmware/net/settings.h",
     "firmware/sink/flash_map.h",

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 import numpy as np
@@ -20,12 +20,15 @@ from shadowloc.link.node_health import NodeHealth
 from shadowloc.link.status import Counters, SinkStatus
 from shadowloc.link.stream import Stream
 from shadowloc.link.survey import ChannelSurvey, survey
+from shadowloc.link.update_call import Call, announce_call
+from shadowloc.link.update_frames import Sealer
 from shadowloc.link.wire import unpack
-from shadowloc.recording import Recording, Source, check_fits, elapsed_ms
+from shadowloc.recording import NOT_HEARD, Recording, Source, check_fits, elapsed_ms
 from shadowloc.site import Site
 from shadowloc.track import Track
 
 _GONE_AFTER_S = 2.0
+_CALL_JOIN_S = 10.0
 _JOIN_TRIES = 3  # a beacon admits one node, and some are lost
 
 
@@ -133,6 +136,31 @@ class Sink:
         finally:
             self._stream.restart()
 
+    @property
+    def has_key(self) -> bool:
+        return self._key is not None
+
+    @contextmanager
+    def call_nodes(self, join_s: float = _CALL_JOIN_S) -> Iterator[Call]:
+        """Has those that report take the host's orders. It needs the key, and a network at the full rate.
+
+        That stops the network, so wait for the nodes afterwards.
+        """
+        assert self._key and not self._site.round_period_s
+        site, connection = self._site, self._connection
+        self.wait_for_nodes(join_s)
+        channel = self._clearest_channel()
+        sealer = Sealer(self._key, announce_call(connection, channel))
+        try:
+            for _ in range(2 + math.ceil(lib.UPDATE_CALLS / len(site.radio_channels))):
+                self._next_round()
+            call = Call(connection, sealer, site.node_ids, channel, network_config(site)["tx_power_half_dbm"])
+            call.ask(self.heard_dbm)
+            yield call
+            call.leave()
+        finally:
+            self._stream.restart()
+
     def probe(self) -> probes.Probes:
         """Has the sink measure its own chip. It stops the network, so wait for the nodes afterwards."""
         self._is_replaying = False
@@ -186,6 +214,11 @@ class Sink:
     def _next_round(self) -> Recording | None:
         self._is_replaying = False
         return self._stream.next_round()
+
+    def _clearest_channel(self) -> int:
+        rounds = filter(None, (self._next_round() for _ in range(3)))
+        heard = sum((one.rss_dbm != NOT_HEARD).sum(axis=(0, 2, 3)) for one in rounds)
+        return self._site.radio_channels[np.argmax(heard)]
 
     def _listen(self, seconds: float, until: Callable[[], bool]) -> None:
         """For that long, and longer where rounds are far apart, now or in the network before."""

@@ -16,6 +16,7 @@ _NAMES = {
         *("HELLO", "START", "RELEASE", "PUSH_BEGIN", "PUSH_CHUNK", "PUSH_END"),
         *("REPLAY_BEGIN", "REPLAY_ROWS", "REPLAY_ROUND", "SURVEY", "SELFTEST", "ECHO"),
         *("STATUS", "RESULT", "REPORT", "ROUND", "FIX", "JOIN", "OVERHEARD", "ENERGY", "PROBED", "ECHOED"),
+        *("CALL", "RELAY", "EPOCH", "ANSWER"),
     )
 }
 

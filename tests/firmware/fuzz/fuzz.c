@@ -6,6 +6,7 @@
 #include "board/chip.h"
 #include "board/timer.h"
 #include "net/schedule.h"
+#include "net/update.h"
 
 uint8_t fuzz_byte(void)
 {
@@ -73,8 +74,25 @@ void radio_write_fifo(const radio_frame_t *frame)
     fuzz_frames_loaded++;
 }
 
+bool fuzz_is_updating;
+
+static uint8_t make_update_frame(update_frame_t *frame)
+{
+    static uint16_t number;
+    update_command_t *command = (update_command_t *)frame->text;
+    frame->header = fuzz_one_in(4) ? UPDATE_ANSWER : UPDATE_ORDER;
+    frame->number = ++number;
+    command->kind = fuzz_one_in(10) ? UPDATE_ASK + fuzz_byte() % 3 : command->kind >> fuzz_byte() % 16;
+    command->kind = fuzz_one_in(500) ? UPDATE_LEAVE : command->kind;
+    command->window %= 8;
+    command->chunks = command->chunks >> fuzz_byte() % 16 << fuzz_byte() % 3;
+    return sizeof *frame;
+}
+
 static uint8_t make_sound_frame(air_frame_t *frame)
 {
+    if (fuzz_is_updating)
+        return make_update_frame((update_frame_t *)frame->body.bytes);
     if (fuzz_one_in(3)) {
         frame->body.header = AIR_BEACON;
         fuzz_config(&frame->body.beacon.notice.config);

@@ -16,3 +16,4 @@ void fuzz_air(void);
 
 extern uint32_t fuzz_now_ticks;
 extern unsigned long fuzz_frames_loaded;
+extern bool fuzz_is_updating; /* the sound frames on the air are then an update's */

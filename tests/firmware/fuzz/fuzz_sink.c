@@ -1,5 +1,7 @@
 /* Runs a sink on random air and random commands, over a kernel that checks its arguments.
  * Prints how many readings the kernel was given, and how many chunks were written to flash. */
+#include <stddef.h>
+
 #include "board/chip.h"
 #include "board/flash.h"
 #include "board/uart.h"
@@ -163,6 +165,13 @@ static uint8_t make_payload(uint8_t type, uint8_t *payload)
     case SERIAL_SURVEY:
         payload[0] %= 32;
         return sizeof(serial_survey_t);
+    case SERIAL_CALL:
+        payload[0] %= 32;
+        return sizeof(serial_call_t);
+    case SERIAL_RELAY:
+        payload[0] %= 32;
+        ((serial_relay_t *)payload)->listen_ms %= 16;
+        return offsetof(serial_relay_t, orders) + fuzz_byte() % 4 * sizeof(update_frame_t);
     case SERIAL_ECHO:
         return SERIAL_ECHO_BYTES;
     default:
@@ -176,7 +185,7 @@ static void fuzz_serial(void)
     serial_header_t *header = (serial_header_t *)frame;
     fuzz_fill(frame, sizeof frame);
     if (!fuzz_one_in(20))
-        header->type %= SERIAL_ECHO + 2;
+        header->type %= SERIAL_RELAY + 2;
     header->payload_bytes %= SERIAL_MAX_PAYLOAD_BYTES + 1;
     if (!fuzz_one_in(5))
         header->payload_bytes = make_payload(header->type, frame + sizeof *header);
@@ -198,6 +207,7 @@ int main(int argc, char **argv)
         fuzz_now_ticks += 1u << (fuzz_byte() % 25);
         if (step / 1000 % 2 && fuzz_one_in(3))
             fuzz_serial();
+        fuzz_is_updating = !leader_is_running;
         fuzz_air();
         leader_on_alarm();
         if (clock_second_passed()) {
