@@ -71,9 +71,9 @@ bool follower_start(const air_notice_t XDATA *notice) STACKED
     membership_rank = schedule_rank(&notice->config, settings.node_id);
     slack_per_cycle_ticks = (uint16_t)(schedule.slot_ticks >> SLACK_SHIFT) * (schedule.node_count + 2) + 32;
     frame_loaded = false;
-    health_restart_counts();
     follower_is_in_step = true;
     follow_beacon(notice);
+    health_restart_counts(); /* working out the schedule may have left the first slot no time to spare */
     return true;
 }
 

@@ -1,4 +1,4 @@
-"""The sealed frames of an update. The host holds the key for these, so the sink's port alone cannot send one."""
+"""The sealed frames of an update. The host seals them, so nobody can with the sink's port alone."""
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
