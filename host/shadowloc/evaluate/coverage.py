@@ -1,13 +1,13 @@
-"""How well a layout's links cover its floor, before any node is mounted. Walls are not allowed for."""
+"""How well a layout's links cover its floor, before any node is mounted."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import shapely
 
-from shadowloc.arrays import Bools, Ints
+from shadowloc.arrays import Bools, Floats
 from shadowloc.files.coordinates import METRES_PER_UNIT, point_words
-from shadowloc.localize.link_model import coverage
+from shadowloc.room.reach import covering_links
 from shadowloc.site import Point, Site
 from shadowloc.walls import is_ignored
 
@@ -26,7 +26,7 @@ class BlindSpot:
         square = "ft" if unit in ("ft", "in") else "m"
         return (
             f"{self.area_m2 / METRES_PER_UNIT[square] ** 2:.1f} {square}² near {point_words(self.xy_m, unit)}"
-            f" is crossed by fewer than {ENOUGH_LINKS} links; add a node there, or move one closer"
+            f" is crossed by fewer than {ENOUGH_LINKS} usable links; add a node there, or move one closer"
         )
 
 
@@ -36,7 +36,7 @@ class Coverage:
 
     min_m: Point
     max_m: Point
-    links: Ints  # that a person in each cell would disturb
+    links: Floats  # that can be expected to show a person in each cell
     blind_spots: list[BlindSpot]  # where a person could not be placed, the largest first
 
     @classmethod
@@ -45,8 +45,8 @@ class Coverage:
         cell_m = float((high_m - low_m).max()) / _CELLS_A_SIDE
         x_m, y_m = (np.arange(low_m[axis] - cell_m / 2, high_m[axis] + cell_m, cell_m) for axis in (0, 1))
         xy_m = np.stack(np.meshgrid(x_m, y_m), axis=-1)
-        links = coverage(site, xy_m.reshape(-1, 2)).reshape(xy_m.shape[:2])
-        blind: Bools = site.on_floor(xy_m) & ~is_ignored(site, xy_m) & (links < ENOUGH_LINKS)
+        links = covering_links(site, site.node_xy_m, xy_m.reshape(-1, 2)).reshape(xy_m.shape[:2])
+        blind: Bools = site.on_floor(xy_m) & ~is_ignored(site, xy_m) & (links.round() < ENOUGH_LINKS)
         half_m = 0.501 * cell_m  # neighbours must overlap to merge
         cells = shapely.box(*(xy_m[blind] - half_m).T, *(xy_m[blind] + half_m).T)
         areas = sorted(shapely.get_parts(shapely.union_all(cells)), key=lambda area: -area.area)

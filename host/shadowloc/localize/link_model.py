@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from shadowloc.arrays import Floats, Ints
+from shadowloc.arrays import Floats
 from shadowloc.localize import constants
 from shadowloc.site import Site
 from shadowloc_codegen.network import pair_nodes
 
 _USUAL_LENGTH_M = 4.0
-_COVERS_M = 0.3  # of extra path
 
 
 def typical_strengths_db() -> Floats:
@@ -37,10 +36,3 @@ def effects(site: Site, xy_m: Floats) -> Floats:
         length_m / ((first_m + near_m) * (second_m + near_m)) ** constants.FALLOFF,  # the radar equation
     ]
     return np.stack(parts)
-
-
-def coverage(site: Site, xy_m: Floats) -> Ints:
-    """How many links a person at each point stands in or close beside."""
-    first_m, second_m, length_m = _paths_m(site, xy_m)
-    counts: Ints = (first_m + second_m - length_m < _COVERS_M).sum(axis=1)
-    return counts

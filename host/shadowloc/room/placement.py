@@ -6,12 +6,17 @@ import shapely
 from shadowloc.arrays import Floats
 from shadowloc.files.site_checks import check_node_count
 from shadowloc.room.layouts import outline_site
+from shadowloc.room.reach import apart_m, covering_links, links_from
 from shadowloc.site import THICKEST_WALL_M, Node, Site
-from shadowloc.walls import spaces
+from shadowloc.walls import is_ignored, spaces
 
 _OFF_WALL_M = 0.05  # so that it is plain which side of its wall a node is on
 _SPOTS = 1500
 _SMOOTHING_PASSES = 20
+# Enough to change sides of any wall. With a free choice nodes bunch up, and positions get worse.
+_ADJUSTING_M = THICKEST_WALL_M + 2 * _OFF_WALL_M
+_CLEAR_M = 1.0  # no node is moved nearer than this to another
+_POINTS_A_SIDE = 40
 
 
 def suggested_nodes(site: Site, count: int) -> tuple[Node, ...]:
@@ -24,16 +29,34 @@ def suggested_nodes(site: Site, count: int) -> tuple[Node, ...]:
     check_node_count(count, "the floor")
     spots_m = _wall_spots_m(site)
     hull_m = shapely.get_coordinates(shapely.Polygon(site.floor_m).convex_hull.simplify(0.5))[:-1]
-    chosen = list(dict.fromkeys(_apart_m(hull_m, spots_m).argmin(axis=1).tolist()))[:count]
+    chosen = list(dict.fromkeys(apart_m(hull_m, spots_m).argmin(axis=1).tolist()))[:count]
     corners = len(chosen)
     while len(chosen) < count:
-        chosen.append(int(_apart_m(spots_m[chosen], spots_m).min(axis=0).argmax()))
+        chosen.append(int(apart_m(spots_m[chosen], spots_m).min(axis=0).argmax()))
     for _ in range(_SMOOTHING_PASSES):  # Lloyd's method: each moves to the middle of the wall nearest to it
-        nearest = _apart_m(spots_m[chosen], spots_m).argmin(axis=0)
+        nearest = apart_m(spots_m[chosen], spots_m).argmin(axis=0)
         for node in range(corners, count):
             if len(own := np.flatnonzero(nearest == node)):
-                chosen[node] = int(own[_apart_m(spots_m[own].mean(axis=0)[None], spots_m[own]).argmin()])
+                chosen[node] = int(own[apart_m(spots_m[own].mean(axis=0)[None], spots_m[own]).argmin()])
+    _adjust_for_walls(site, spots_m, chosen, corners)
     return tuple(Node(number, *xy_m) for number, xy_m in enumerate(spots_m[sorted(chosen)].tolist(), start=1))
+
+
+def _adjust_for_walls(site: Site, spots_m: Floats, chosen: list[int], corners: int) -> None:
+    """Each node takes the spot close by, on either side of its wall, that most helps poor coverage."""
+    axes_m = np.linspace(site.floor_m.min(axis=0), site.floor_m.max(axis=0), _POINTS_A_SIDE).T
+    points_m = np.stack(np.meshgrid(*axes_m), axis=-1).reshape(-1, 2)
+    points_m = points_m[site.on_floor(points_m, -_OFF_WALL_M) & ~is_ignored(site, points_m)]
+    links = covering_links(site, spots_m[chosen], points_m)
+    for node in range(corners, len(chosen)):
+        others_m = np.delete(spots_m[chosen], node, axis=0)
+        clear_m = apart_m(others_m, spots_m).min(axis=0).clip(max=_CLEAR_M)
+        moved_m = apart_m(spots_m[chosen[node], None], spots_m)[0]
+        near = np.flatnonzero((moved_m <= _ADJUSTING_M) & (clear_m >= clear_m[chosen[node]]))
+        own = links_from(site, spots_m[near], others_m, points_m)
+        tried = links - own[near.searchsorted(chosen[node])] + own
+        best = int((1 / (1 + tried)).sum(axis=1).argmin())
+        chosen[node], links = int(near[best]), tried[best]
 
 
 def _wall_spots_m(site: Site) -> Floats:
@@ -44,8 +67,3 @@ def _wall_spots_m(site: Site) -> Floats:
     doors = shapely.MultiLineString([list(door) for door in site.doors_m])
     clear = ~shapely.dwithin(doors, shapely.points(spots_m), THICKEST_WALL_M)
     return spots_m[clear] if clear.any() else spots_m
-
-
-def _apart_m(first_m: Floats, second_m: Floats) -> Floats:
-    apart_m: Floats = np.abs((first_m @ (1, 1j))[:, None] - second_m @ (1, 1j))
-    return apart_m

@@ -7,11 +7,13 @@ import shapely
 from shadowloc.live.sim.people import People
 from shadowloc.room.placement import suggested_nodes
 from shadowloc.room.propagation import WALL_LOSS_DB
+from shadowloc.room.reach import covering_links
 from shadowloc.room.simulation import SimulatedRoom
 from shadowloc.room.walks import come_and_go, random_walk
+from shadowloc.site import Site, Zone
 from shadowloc.truth import Span, Truth
 from shadowloc.walls import room_at, walls_crossed, ways_in
-from tests.flats import FLATS, flat
+from tests.flats import FLATS, box, flat
 
 
 def ends_m(truth):
@@ -76,3 +78,17 @@ def test_suggested_nodes_are_spread_along_the_walls_and_clear_of_the_doors(name,
     assert shapely.distance(points, walls).max() < 0.1
     assert shapely.distance(points, shapely.MultiLineString(site.doors_m)).min() > 0.39
     assert np.sort(shapely.distance(points[:, None], points))[:, 1].min() > 0.6
+
+
+def test_places_suggested_for_the_walls_cover_a_house_better_than_an_even_spread(monkeypatch):
+    rooms = [box(x_m, y_m, x_m + 4, y_m + 3) for x_m in (0, 4, 8, 12) for y_m in (0, 3, 6)]
+    house = Site((), rooms=tuple(Zone(str(corners), corners) for corners in rooms))
+    points_m = np.random.default_rng(0).uniform(0, (16, 9), (2000, 2))
+
+    def blind_share():
+        nodes_m = replace(house, nodes=suggested_nodes(house, 20)).node_xy_m
+        return (covering_links(house, nodes_m, points_m) < 2).mean()
+
+    adjusted = blind_share()
+    monkeypatch.setattr("shadowloc.room.placement._ADJUSTING_M", 0)
+    assert adjusted < 0.8 * blind_share()

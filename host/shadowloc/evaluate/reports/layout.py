@@ -40,7 +40,7 @@ def plot_layout(site: Site, path: Path | str, unit: str = "m", cover: Coverage |
     sheet.mark_axes(unit)
     spots = len(cover.blind_spots)
     verdict = f"{len(site.nodes)} nodes, {spots or 'no'} blind spot{'s' * (spots != 1)}."
-    key = f"Darker where a person disturbs more links, up to {cover.links.max()}."
+    key = f"Darker where a person disturbs more links, up to {cover.links.max():.0f}."
     sheet.pen.text((40, 30), textwrap.shorten(site.name, 50, placeholder="…"), INK, _font(44))
     sheet.pen.text((40, 95), f"{verdict} {key}", MUTED, _font(28))
     with atomic_write(path) as file:

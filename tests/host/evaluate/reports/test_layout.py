@@ -9,6 +9,7 @@ from shadowloc.evaluate.coverage import Coverage
 from shadowloc.evaluate.reports.layout import plot_layout
 from shadowloc.room.layouts import rectangle_site
 from shadowloc.site import FloorPlan, Node, Site, Zone
+from tests.flats import box
 
 ROOM = rectangle_site(6, 6, 16)
 
@@ -37,6 +38,13 @@ def test_an_alcove_without_nodes_is_blind(tmp_path):
     assert 4 < spot.area_m2 < 6
     assert f"{spot.area_m2:.1f} m²" in spot.words()
     assert pink_share(tmp_path / "room.png") > 0.02
+
+
+def test_links_through_many_walls_cover_nothing():
+    hall = Site((Node(1, 0, 0), Node(2, 14, 0), Node(3, 14, 1), Node(4, 0, 1)), outline_m=box(0, 0, 14, 1))
+    divided = replace(hall, rooms=tuple(Zone(str(x_m), box(x_m, 0, x_m + 2, 1)) for x_m in range(0, 14, 2)))
+    assert Coverage.of(hall).blind_spots == []
+    assert Coverage.of(divided).blind_spots[0].area_m2 > 12
 
 
 def test_names_are_drawn_as_text_whatever_they_hold(tmp_path, recwarn):
