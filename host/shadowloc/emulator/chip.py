@@ -111,6 +111,17 @@ class Chip:
     def busy_s(self) -> float:
         return int(self._core.busy_time) / MOMENTS_PER_S
 
+    @property
+    def charge_mas(self) -> float:
+        """In mA·s, all that the chip has drawn by the data sheet's currents. An amplifier is not counted."""
+        lib.charge_settle(self._core)
+        return float(self._core.charge_mas)
+
+    @property
+    def asleep(self) -> bool:
+        """In power mode 2."""
+        return bool(self._core.state.asleep)
+
     def run(self, seconds: float) -> None:
         """Runs the whole network."""
         self.network.run(seconds)

@@ -28,7 +28,7 @@ ffi.cdef("""
     typedef enum { STOP_TIME, STOP_FAULT, STOP_BREAKPOINT, STOP_CUE, ... } stop_t;
 
     typedef struct { uint8_t *bytes; size_t first, end; ...; } queue_t;
-    typedef struct { bool hung; ...; } state_t;
+    typedef struct { bool hung, asleep; ...; } state_t;
     typedef struct {
         uint8_t xdata[...], flash[...];
         uint32_t flash_bytes, host_baud, watchdog_resets, rx_overflows, uart_overruns;
@@ -39,7 +39,7 @@ ffi.cdef("""
         state_t state;
         quirks_t quirks;
         int index, flash_wait_cycles;
-        double slowdown, supply_v;
+        double slowdown, supply_v, charge_mas;
         moment_t aes_time, busy_time;
         amplifier_t amplifier;
         queue_t to_host;
@@ -85,6 +85,7 @@ ffi.cdef("""
     stop_t network_run(network_t *network, moment_t until);
     void chip_reset(chip_t *chip, reset_cause_t cause);
     void chip_power_off(chip_t *chip);
+    void charge_settle(chip_t *chip);
     void flash_forget_writes(chip_t *chip, uint32_t start, uint32_t count);
     void bus_map_code(chip_t *chip);
     void uart_host_send(chip_t *chip, const uint8_t *bytes, size_t count);

@@ -20,6 +20,10 @@ class Quirks:
     erase_ms: float = 20.0
     worn_bits: int = 0  # in each byte of flash, those that can no longer be written
     cut_spoils_page: bool = False  # a power cut during a write or an erase scrambles its whole page
+    rc_error: float = 0.0  # the share by which the 32 kHz oscillator is fast after its calibration
+    rc_scatter: float = 0.0  # up to so much more or less, drawn anew at each calibration
+    crystal_start_us: float = 300.0
+    watchdog_runs_asleep: bool = False
 
     def __post_init__(self) -> None:
         if self.turnaround_us < Quirks.turnaround_us:  # the chips are kept in step by it
@@ -39,5 +43,8 @@ PESSIMISTIC: dict[str, Any] = {
         uart_error_rate=0.001,
         erase_ms=40.0,
         cut_spoils_page=True,
+        rc_error=0.002,
+        rc_scatter=0.002,
+        crystal_start_us=1000.0,
     ),
 }

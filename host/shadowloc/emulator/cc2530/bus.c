@@ -11,7 +11,7 @@ static const register_spec_t *const REGISTER_LISTS[] = {
     memory_registers, interrupt_registers, clock_registers, timer1_registers,
     timer2_registers, uart_registers,      dma_registers,   flash_registers,
     aes_registers,    adc_registers,       random_registers, pin_registers,
-    radio_registers,
+    radio_registers,  slow_clock_registers,
 };
 #define LIST_COUNT (sizeof REGISTER_LISTS / sizeof *REGISTER_LISTS)
 

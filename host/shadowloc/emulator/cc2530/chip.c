@@ -7,6 +7,7 @@
 
 static void (*const EVENT_HANDLERS[EVENT_COUNT])(chip_t *) = {
     [EVENT_CLOCK] = clock_event,
+    [EVENT_WAKE] = wake_event,
     [EVENT_SLEEP_TIMER] = sleep_timer_event,
     [EVENT_WATCHDOG] = watchdog_event,
     [EVENT_TIMER1] = timer1_event,
@@ -62,6 +63,7 @@ void chip_init(chip_t *chip, medium_t *medium, int index)
 
 void chip_power_off(chip_t *chip)
 {
+    charge_settle(chip);
     flash_interrupt(chip);
     radio_tx_abort(chip);
     memset(&chip->state, 0, sizeof chip->state);
@@ -80,7 +82,8 @@ void chip_reset(chip_t *chip, reset_cause_t cause)
         random_fill(&chip->random, chip->xdata, SRAM_BYTES);
     random_fill(&chip->random, &REG(RX_FIFO_RAM), RADIO_RAM_END - RX_FIFO_RAM);
     REG(SLEEPSTA) = (uint8_t)(cause << 3);
-    chip->state.reset_at = chip->now;
+    chip->state.woke_at = chip->now;
+    slow_clock_reset(chip);
     chip->state.lfsr = 0xFFFF;
     chip->state.code_word = UINT32_MAX;
     chip->pc = 0;
@@ -126,7 +129,8 @@ static bool runs_from_sram(const chip_t *chip)
 
 static bool is_stalled(const chip_t *chip)
 {
-    return !chip->powered || chip->state.hung || (flash_is_busy(chip) && !runs_from_sram(chip));
+    return !chip->powered || chip->state.hung || chip->state.asleep ||
+           (flash_is_busy(chip) && !runs_from_sram(chip));
 }
 
 /* Runs instructions up to `stop`, or takes an interrupt. */

@@ -28,6 +28,7 @@
 /* Each peripheral has one appointment at a time, and costs nothing until then. */
 typedef enum {
     EVENT_CLOCK,
+    EVENT_WAKE,
     EVENT_SLEEP_TIMER,
     EVENT_WATCHDOG,
     EVENT_TIMER1,
@@ -65,6 +66,16 @@ typedef struct {
     bool held_off;             /* for one instruction, after RETI or idle mode */
     bool slipped_past_ea;
 } interrupts_t;
+
+typedef struct {
+    moment_t at, period; /* `at` is when the sleep timer took the value `count`, which here never wraps */
+    int64_t count;
+    int64_t compare_count, watchdog_count; /* at which each is due, or 0 */
+    int64_t loaded_count;                  /* from which another compare value may be written */
+    int64_t asleep_count, fresh_count;     /* after PM2, the first is read until the second has come */
+    moment_t calibrated_at, feed_deadline;
+    uint32_t latch;
+} slow_clock_t;
 
 typedef struct {
     moment_t at; /* when the counter took the value `count` */
@@ -122,10 +133,10 @@ typedef struct {
 
 /* All that a reset clears. */
 typedef struct {
-    bool idle, hung;
+    bool idle, asleep, hung;
     bool bitten; /* by the watchdog; the reset waits for the end of the instruction */
-    moment_t reset_at, feed_deadline;
-    uint32_t sleep_latch;
+    moment_t asleep_at, woke_at; /* a reset wakes it too */
+    slow_clock_t slow;
     uint16_t lfsr;
     uint32_t code_word; /* what the flash has cached */
     uintptr_t constant_word;
@@ -175,7 +186,8 @@ typedef struct chip {
     int32_t breakpoint; /* or -1 */
     bool at_breakpoint, profiling;
     uint64_t cycles;
-    moment_t busy_time;
+    moment_t busy_time, charged_until, charged_busy_time;
+    double charge_mas;
     int64_t flash_operations, cut_at_flash_operation;
     uint32_t watchdog_resets, rx_overflows, uart_overruns, aes_misuses, misaligned_idles;
 
@@ -198,7 +210,7 @@ typedef struct {
 
 extern const register_spec_t memory_registers[], interrupt_registers[], clock_registers[], timer1_registers[],
     timer2_registers[], uart_registers[], dma_registers[], flash_registers[], aes_registers[],
-    adc_registers[], random_registers[], pin_registers[], radio_registers[];
+    adc_registers[], random_registers[], pin_registers[], radio_registers[], slow_clock_registers[];
 
 /* chip.c */
 void chip_init(chip_t *chip, medium_t *medium, int index);
@@ -234,9 +246,23 @@ void interrupt_return(chip_t *chip);
 
 /* clock.c */
 bool clock_is_crystal(const chip_t *chip);
+bool clock_wants_crystal(const chip_t *chip);
 moment_t clock_cycle_time(const chip_t *chip);
 moment_t clock_timer_tick(const chip_t *chip);
+void clock_begin_waking(chip_t *chip);
 void clock_event(chip_t *chip);
+void wake_event(chip_t *chip);
+
+/* charge.c: call it before any change to what the chip draws. */
+void charge_settle(chip_t *chip);
+
+/* slow_clock.c */
+void slow_clock_reset(chip_t *chip);
+void slow_clock_calibrate(chip_t *chip);
+bool slow_clock_is_high(const chip_t *chip);
+bool slow_clock_is_busy(const chip_t *chip);
+void slow_clock_fall_asleep(chip_t *chip);
+void slow_clock_wake(chip_t *chip);
 void sleep_timer_event(chip_t *chip);
 void watchdog_event(chip_t *chip);
 

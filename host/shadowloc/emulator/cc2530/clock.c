@@ -1,15 +1,26 @@
-/* The oscillators and idle mode, and the two timers on the 32 kHz clock: the sleep timer and the watchdog. */
+/* The fast oscillators, idle mode and power mode 2. */
 #include "chip.h"
 
-#define CRYSTAL_START_TIME (300 * MICROSECOND)
-#define SLEEP_TIMER_MASK 0xFFFFFF
+#define CRYSTAL_REST_TIME (3000 * MICROSECOND) /* for which it must be off before it starts again */
+#define WAKE_TIME (100 * MICROSECOND)
+#define OBSSEL_COUNT 6
 
 enum { SLOW_RC = 0x80, FAST_RC = 0x40, TICKSPD = 0x38, CLKSPD = 0x07 };
-enum { WATCHDOG_MODE = 0x0C, MODE_WATCHDOG = 0x08, MODE_TIMER = 0x0C };
+enum { POWER_MODE = 0x03, PM2 = 0x02, ALWAYS_SET = 0x04 }; /* in SLEEPCMD */
 
 bool clock_is_crystal(const chip_t *chip)
 {
     return !(REG(CLKCONSTA) & FAST_RC);
+}
+
+bool clock_wants_crystal(const chip_t *chip)
+{
+    return !(REG(CLKCONCMD) & FAST_RC);
+}
+
+static moment_t crystal_start_time(const chip_t *chip)
+{
+    return (moment_t)(chip->quirks.crystal_start_us * MICROSECOND);
 }
 
 moment_t clock_cycle_time(const chip_t *chip)
@@ -22,13 +33,17 @@ moment_t clock_timer_tick(const chip_t *chip)
     return TICK << ((REG(CLKCONSTA) & TICKSPD) >> 3);
 }
 
+/* Nothing runs faster than its 16 MHz source. */
+static uint8_t on_fast_rc(uint8_t status)
+{
+    return status | FAST_RC | (status & CLKSPD ? 0 : 0x01) | (status & TICKSPD ? 0 : 0x08);
+}
+
 void clock_event(chip_t *chip)
 {
-    uint8_t status = REG(CLKCONCMD);
-    if (status & FAST_RC) { /* nothing runs faster than its 16 MHz source */
-        status |= (status & CLKSPD) ? 0 : 0x01;
-        status |= (status & TICKSPD) ? 0 : 0x08;
-    }
+    const uint8_t status = clock_wants_crystal(chip) ? REG(CLKCONCMD) : on_fast_rc(REG(CLKCONCMD));
+    if (clock_wants_crystal(chip) && !clock_is_crystal(chip))
+        slow_clock_calibrate(chip);
     if (status != REG(CLKCONSTA) && ((REG(T1CTL) & TIMER1_MODE) || (REG(T2CTRL) & TIMER2_RUN)))
         chip_fault(chip, "a change of clock under a running timer is not modelled");
     REG(CLKCONSTA) = status;
@@ -38,6 +53,7 @@ void clock_event(chip_t *chip)
 static void write_clock_command(chip_t *chip, uint16_t address, uint8_t value)
 {
     const bool starts_crystal = !(value & FAST_RC) && !clock_is_crystal(chip);
+    charge_settle(chip);
     REG(address) = value;
     if (!(value & SLOW_RC))
         chip_fault(chip, "the 32 kHz crystal is selected, and this board has none");
@@ -46,7 +62,56 @@ static void write_clock_command(chip_t *chip, uint16_t address, uint8_t value)
     else if (!starts_crystal)
         chip_schedule(chip, EVENT_CLOCK, chip->now + 2 * TICK);
     else if (chip->has_crystal)
-        chip_schedule(chip, EVENT_CLOCK, chip->now + CRYSTAL_START_TIME);
+        chip_schedule(chip, EVENT_CLOCK, chip->now + crystal_start_time(chip));
+}
+
+static bool is_at_rest(const chip_t *chip)
+{
+    return chip->state.radio.mode == RADIO_OFF && !(REG(T1CTL) & TIMER1_MODE) && !(REG(T2CTRL) & TIMER2_RUN) &&
+           !chip->state.uart.shifting && !flash_is_busy(chip) && !slow_clock_is_busy(chip);
+}
+
+/* The guide does not promise that the radio's FIFOs are kept. */
+static void forget_what_pm2_loses(chip_t *chip)
+{
+    chip->state.aes = (aes_t){0};
+    for (const register_spec_t *spec = aes_registers; spec->address; spec++)
+        REG(spec->address) = spec->reset;
+    for (int pin = 0; pin < OBSSEL_COUNT; pin++)
+        REG(OBSSEL0 + pin) = 0;
+    random_fill(&chip->random, &REG(RX_FIFO_RAM), 2 * FIFO_BYTES);
+}
+
+static void fall_asleep(chip_t *chip)
+{
+    if (!is_at_rest(chip))
+        chip_fault(chip, "PM2 is entered while the radio, a timer, the UART, the flash or the 32 kHz clock is busy");
+    charge_settle(chip);
+    forget_what_pm2_loses(chip);
+    slow_clock_fall_asleep(chip);
+    chip->state.asleep = true;
+    chip->state.asleep_at = chip->now;
+}
+
+void clock_begin_waking(chip_t *chip)
+{
+    chip_schedule(chip, EVENT_WAKE, chip->now + WAKE_TIME);
+}
+
+/* The chip runs on the fast RC oscillator, and goes back to the crystal by itself. */
+void wake_event(chip_t *chip)
+{
+    charge_settle(chip);
+    chip->state.asleep = false;
+    chip->state.woke_at = chip->now;
+    slow_clock_wake(chip);
+    REG(CLKCONSTA) = on_fast_rc(REG(CLKCONSTA));
+    if (!clock_wants_crystal(chip))
+        return;
+    if (chip->now - chip->state.asleep_at < CRYSTAL_REST_TIME)
+        chip_fault(chip, "the crystal is started again within 3 ms of being stopped");
+    if (chip->has_crystal)
+        chip_schedule(chip, EVENT_CLOCK, chip->now + crystal_start_time(chip));
 }
 
 static void write_pcon(chip_t *chip, uint16_t address, uint8_t value)
@@ -54,8 +119,13 @@ static void write_pcon(chip_t *chip, uint16_t address, uint8_t value)
     (void)address;
     if (!value)
         return;
-    if (REG(SLEEPCMD) & 3)
-        chip_fault(chip, "power mode %d is not modelled", REG(SLEEPCMD) & 3);
+    const int mode = REG(SLEEPCMD) & POWER_MODE;
+    if (mode && mode != PM2)
+        chip_fault(chip, "power mode %d is not modelled", mode);
+    else if (mode && !(REG(SLEEPCMD) & ALWAYS_SET))
+        chip_fault(chip, "SLEEPCMD bit 2 must stay 1");
+    else if (mode && !interrupt_is_due(chip))
+        fall_asleep(chip);
     /* Only if the next instruction is off a word's boundary is it sure to run before the handler. */
     const int length = cpu_instruction_bytes(chip);
     const bool is_aligned = (chip->pc + length) % FLASH_WORD_BYTES;
@@ -65,77 +135,11 @@ static void write_pcon(chip_t *chip, uint16_t address, uint8_t value)
     chip->replan = true;
 }
 
-static int64_t slow_ticks(const chip_t *chip)
-{
-    return (chip->now - chip->state.reset_at) / SLOW_TICK;
-}
-
 /* The guide calls bits 5 and 6 reserved, but TI's own start-up code waits for them. */
 static uint8_t read_sleep_status(chip_t *chip, uint16_t address)
 {
-    const moment_t awake = chip->now - chip->state.reset_at;
-    const bool crystal_is_stable = chip->has_crystal && awake >= CRYSTAL_START_TIME;
-    return (uint8_t)(REG(address) | crystal_is_stable << 6 | 1 << 5 | (awake % SLOW_TICK < SLOW_TICK / 2));
-}
-
-static void schedule_in_slow_ticks(chip_t *chip, event_t event, int64_t ticks)
-{
-    chip_schedule(chip, event, chip->state.reset_at + (slow_ticks(chip) + ticks) * SLOW_TICK);
-}
-
-static uint8_t read_sleep_timer(chip_t *chip, uint16_t address)
-{
-    if (address == ST0)
-        chip->state.sleep_latch = (uint32_t)slow_ticks(chip);
-    return (uint8_t)(chip->state.sleep_latch >> 8 * (address - ST0));
-}
-
-static void load_sleep_compare(chip_t *chip, uint16_t address, uint8_t value)
-{
-    const int64_t compare = REG(ST2) << 16 | REG(ST1) << 8 | value;
-    REG(address) = value;
-    schedule_in_slow_ticks(chip, EVENT_SLEEP_TIMER,
-                           ((compare - slow_ticks(chip) - 1) & SLEEP_TIMER_MASK) + 1);
-}
-
-void sleep_timer_event(chip_t *chip)
-{
-    interrupt_raise(chip, IRCON, 0x80);
-    schedule_in_slow_ticks(chip, EVENT_SLEEP_TIMER, SLEEP_TIMER_MASK + 1);
-}
-
-static void restart_watchdog(chip_t *chip)
-{
-    static const int64_t INTERVAL_TICKS[] = {32768, 8192, 512, 64};
-    schedule_in_slow_ticks(chip, EVENT_WATCHDOG, INTERVAL_TICKS[REG(WDCTL) & 3]);
-}
-
-static void write_watchdog(chip_t *chip, uint16_t address, uint8_t value)
-{
-    if ((REG(address) & WATCHDOG_MODE) == MODE_WATCHDOG) { /* from here on, it can only be fed */
-        if (value >> 4 == 0x5 && chip->now <= chip->state.feed_deadline)
-            restart_watchdog(chip);
-        chip->state.feed_deadline = value >> 4 == 0xA ? chip->now + SLOW_TICK : 0;
-        return;
-    }
-    const bool goes_on = (value & 0x0F) == REG(address) && !(value & 0x10);
-    REG(address) = value & 0x0F;
-    if (!(value & MODE_WATCHDOG))
-        chip_schedule(chip, EVENT_WATCHDOG, NEVER);
-    else if (!goes_on)
-        restart_watchdog(chip);
-}
-
-void watchdog_event(chip_t *chip)
-{
-    if ((REG(WDCTL) & WATCHDOG_MODE) == MODE_TIMER) {
-        interrupt_raise(chip, IRCON2, 0x10);
-        restart_watchdog(chip);
-    } else {
-        chip->watchdog_resets++;
-        chip->state.bitten = true;
-        chip->replan = true;
-    }
+    const bool crystal_is_stable = chip->has_crystal && chip->now - chip->state.woke_at >= crystal_start_time(chip);
+    return (uint8_t)(REG(address) | crystal_is_stable << 6 | 1 << 5 | slow_clock_is_high(chip));
 }
 
 const register_spec_t clock_registers[] = {
@@ -145,10 +149,5 @@ const register_spec_t clock_registers[] = {
     {SLEEPSTA, 0x00, 0x00, read_sleep_status, NULL},
     {CLD, 0x00, 0x01, NULL, NULL},
     {PCON, 0x00, 0x01, NULL, write_pcon},
-    {ST0, 0xFF, 0xFF, read_sleep_timer, load_sleep_compare},
-    {ST1, 0xFF, 0xFF, read_sleep_timer, NULL},
-    {ST2, 0xFF, 0xFF, read_sleep_timer, NULL},
-    {STLOAD, 0x01, 0x00, NULL, NULL},
-    {WDCTL, 0x00, 0xFF, NULL, write_watchdog},
     {0},
 };

@@ -17,6 +17,9 @@ typedef struct {
     double erase_ms;
     int worn_bits;
     bool cut_spoils_page;
+    double rc_error, rc_scatter;
+    double crystal_start_us;
+    bool watchdog_runs_asleep;
 } quirks_t;
 
 #endif

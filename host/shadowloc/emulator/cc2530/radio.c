@@ -61,6 +61,7 @@ void radio_calibrate(chip_t *chip)
 void radio_listen(chip_t *chip)
 {
     radio_calibrate(chip);
+    charge_settle(chip);
     chip->state.radio.mode = RADIO_RX;
     chip->state.radio.listening_from = chip->now + TURNAROUND_TIME;
 }
@@ -71,6 +72,7 @@ void radio_rest(chip_t *chip)
     if (REG(RXENABLE)) {
         radio_listen(chip);
     } else {
+        charge_settle(chip);
         chip->state.radio.mode = RADIO_OFF;
         radio_flag(chip, RFIRQF1, RF1_IDLE);
     }

@@ -19,6 +19,7 @@ void radio_tx_start(chip_t *chip)
     frame->tx_power = REG(TXPOWER);
     frame->loss_db = pins_tx_loss_db(chip);
     radio->outgoing = frame;
+    charge_settle(chip);
     radio->mode = RADIO_TX;
     chip_schedule(chip, EVENT_RADIO_TX, start + PREAMBLE_TIME);
 }

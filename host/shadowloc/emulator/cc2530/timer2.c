@@ -92,6 +92,7 @@ static void write_control(chip_t *chip, uint16_t address, uint8_t value)
     if (runs && !(chip->state.timer2.ticks[PERIOD] && chip->state.timer2.overflows[PERIOD]))
         chip_fault(chip, "Timer 2 is started with a period of 0, whose effect TI does not state");
     catch_up(chip);
+    charge_settle(chip);
     REG(address) = (uint8_t)(value | (runs ? RUNNING : 0));
     book_event(chip);
 }
