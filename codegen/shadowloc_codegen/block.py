@@ -79,6 +79,7 @@ def _header(network: MapNetwork | PgfeNetwork) -> Any:
         "channels": radios.channels,
         "round_period_ms": round(1000 * radios.round_period_s),
         "tx_power_half_dbm": round(2 * radios.tx_power_dbm),
+        "idle_period": round(1000 * radios.idle_period_s / lib.MODEL_IDLE_STEP_MS),
     }
     return ffi.new("model_header_t *", fields)
 

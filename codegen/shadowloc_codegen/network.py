@@ -38,6 +38,7 @@ class Radios:
     gap_s: float
     sweep_s: float  # in which every link's baseline may move by a decibel
     mismatch_db: float
+    idle_period_s: float = 0.0
 
     @property
     def usable_pairs(self) -> NDArray[np.bool_]:

@@ -12,6 +12,11 @@ static const CODE int8_t output_half_dbm[] = {-4, 0, 4, 8, 12, 16, 20, 23, 26, 2
 #define SHOW_SIGNAL_0 0xFB
 #define SHOW_SIGNAL_1 0xFC
 #define HIGH_GAIN_PIN 0x80
+#ifdef BOARD_CC2591
+#define SWITCH_PINS 0x12
+#else
+#define SWITCH_PINS 0x03
+#endif
 
 /* The radio switches the amplifier itself: P1.1 to send, and P1.4 or P1.0 to receive. */
 void front_end_start(void)
@@ -24,6 +29,8 @@ void front_end_start(void)
 #else
     OBSSEL0 = SHOW_SIGNAL_1;
 #endif
+    P1 &= ~SWITCH_PINS; /* in PM2 they are plain pins again, and must hold the amplifier off */
+    P1DIR |= SWITCH_PINS;
     P0 |= HIGH_GAIN_PIN;
     P0DIR |= HIGH_GAIN_PIN;
 }

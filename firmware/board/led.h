@@ -5,6 +5,7 @@
 
 #include "portable.h"
 
+bool led_exists(void);
 void led_set(bool lit) STACKED;
 
 #endif

@@ -77,6 +77,31 @@ void timer_set_alarm(uint32_t ticks) STACKED
     T2MSEL = SELECT_COUNT;
 }
 
+int32_t timer_until_alarm(void)
+{
+    read_selected();
+    return timer_alarm.ticks - reading.ticks;
+}
+
+uint32_t timer_stop(void)
+{
+    T2CTRL = LATCH_ALL_BYTES;
+    read_selected();
+    return reading.ticks;
+}
+
+void timer_resume(uint32_t ticks) STACKED
+{
+    reading.ticks = ticks;
+    T2M0 = reading.bytes[0] & 0xFE; /* the count never comes to 0xFFFF */
+    T2M1 = reading.bytes[1];
+    T2MOVF0 = reading.bytes[2];
+    T2MOVF1 = reading.bytes[3];
+    T2MOVF2 = 0;
+    T2CTRL = LATCH_ALL_BYTES | RUN;
+    T2IF = 1; /* the alarm may have passed unseen */
+}
+
 bool timer_alarm_is_due(void)
 {
     T2IRQF = (uint8_t)~COMPARE_FLAG;

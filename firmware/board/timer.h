@@ -24,6 +24,13 @@ void timer_end_long_handler(void);
 /* At most 67 s ahead. An alarm that is already past is due at once. */
 void timer_set_alarm(uint32_t ticks) STACKED;
 
+/* Negative once it is past. */
+int32_t timer_until_alarm(void);
+
+/* For sleep. The first returns the time, and the second runs on from the one that it is given. */
+uint32_t timer_stop(void);
+void timer_resume(uint32_t ticks) STACKED;
+
 /* The timer interrupts every 2 ms as well, so its handler has to ask. */
 bool timer_alarm_is_due(void);
 

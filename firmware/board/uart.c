@@ -68,6 +68,11 @@ bool uart_is_sending(void)
     return DMAARM & DMA_UART_CHANNEL;
 }
 
+bool uart_is_quiet(void)
+{
+    return !uart_is_sending() && !(U0CSR & BUSY);
+}
+
 void uart_send(const uint8_t XDATA *bytes, uint8_t count) STACKED
 {
     WAIT_UNTIL(!uart_is_sending());

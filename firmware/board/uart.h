@@ -19,6 +19,9 @@ void uart_drop_input(uint8_t count) STACKED;
 
 bool uart_is_sending(void);
 
+/* Whether the last bit has left too. */
+bool uart_is_quiet(void);
+
 /* Waits for the last bytes to leave, then starts on these, which must stay as they are meanwhile. */
 void uart_send(const uint8_t XDATA *bytes, uint8_t count) STACKED;
 

@@ -37,6 +37,7 @@
 /* A model is one block of little-endian bytes, read a page at a time, so it can lie anywhere in flash. */
 #define MODEL_PAGE_BYTES 4096
 #define MODEL_SINK_PAGES 24
+#define MODEL_IDLE_STEP_MS 100
 #define MODEL_MAGIC 0x4B4C4853
 #define MODEL_VERSION 2
 
@@ -53,7 +54,7 @@ typedef struct {
     uint8_t channels[KERNEL_MAX_CHANNELS];
     uint16_t round_period_ms; /* 0 runs rounds back to back */
     int8_t tx_power_half_dbm;
-    uint8_t padding;
+    uint8_t idle_period; /* while nobody moves, in steps of MODEL_IDLE_STEP_MS. 0 is none */
 } model_header_t;
 
 typedef struct {

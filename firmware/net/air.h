@@ -31,11 +31,15 @@
 #define AIR_HEALTH_UPTIME_S 1       /* held at 255 */
 #define AIR_HEALTH_SUPPLY 2         /* in steps of CHIP_SUPPLY_STEP_MV */
 #define AIR_HEALTH_CLOCK_PPM 3      /* signed, against the sink's; -128 until it is known */
-#define AIR_HEALTH_LATE_SLOTS 4     /* this and the rest are since the topic's last turn, and held at 255 */
-#define AIR_HEALTH_MISSED_BEACONS 5
-#define AIR_HEALTH_LEAST_SPARE 6    /* time left before the node's own slot, in steps of AIR_SPARE_STEP_US */
-#define AIR_HEALTH_TOPICS 7
+#define AIR_HEALTH_SLEEP_ERROR 4    /* signed, in steps of 1 / AIR_SLEEP_ERROR_STEPS; -128 until it is known */
+#define AIR_HEALTH_WAKING 5         /* the last, in ticks of the sleep timer; 0 until it has slept */
+#define AIR_HEALTH_LATE_SLOTS 6     /* this and the rest are since the topic's last turn, and held at 255 */
+#define AIR_HEALTH_MISSED_BEACONS 7
+#define AIR_HEALTH_LEAST_SPARE 8    /* time left before the node's own slot, in steps of AIR_SPARE_STEP_US */
+#define AIR_HEALTH_TOPICS 9
 #define AIR_SPARE_STEP_US 8
+#define AIR_SLEEP_ERROR_STEPS 8192
+#define AIR_LONGEST_WAKING_US 1500 /* that a node allows for. TI gives 400 */
 #define AIR_HEALTH_TOPIC ((uint8_t)((uint8_t)ccm_nonce.counter % (uint8_t)AIR_HEALTH_TOPICS))
 
 typedef struct PACKED {

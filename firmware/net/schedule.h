@@ -31,10 +31,16 @@
 /* It gives up sooner where a pause follows: after a whole round with no beacon, and at least this many. */
 #define SCHEDULE_PATIENCE_BEFORE_PAUSE 3
 
-/* A new network gathers its nodes: it leaves out the pauses until all have reported, or for so long at most.
+/* A new network gathers its nodes: it leaves out the pauses until all have reported, or none has for so long.
  * Each beacon promises that for up to two rounds, so a node that misses a few stays in step. */
 #define SCHEDULE_GATHERING_S 5
 #define SCHEDULE_PROMISED_ROUNDS 2
+
+/* A node sleeps through a pause of this length or more. Its crystal could not carry it across one anyway. */
+#define SCHEDULE_SLEEP_PAUSE_MS 250
+
+/* A site's idle period begins after so long without movement. */
+#define SCHEDULE_QUIET_S 30
 
 /* With this much notice, every node has either heard of a break or given up. */
 #define SCHEDULE_BREAK_NOTICE_ROUNDS (SCHEDULE_PATIENCE_CYCLES + 4)
@@ -44,6 +50,7 @@ typedef struct {
     uint8_t channel_count;
     uint8_t channels[CONFIG_MAX_CHANNELS];
     uint16_t slot_ticks;
+    uint16_t round_period_ms;
     uint32_t round_pause_ticks;
     uint8_t cycle;
     uint8_t rounds_to_break; /* 1 if a break follows this round, 0 if none is coming */
@@ -58,6 +65,9 @@ bool schedule_is_possible(const config_t XDATA *config) STACKED;
 
 /* Starts at the first cycle of a round. The config must be possible. */
 void schedule_start(const config_t XDATA *config) STACKED;
+
+/* For the pauses that have yet to begin. It multiplies. */
+void schedule_set_period(uint16_t period_ms) STACKED;
 
 void schedule_next_cycle(void);
 

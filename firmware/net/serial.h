@@ -75,6 +75,7 @@ typedef struct PACKED {
 typedef struct PACKED {
     config_t config;
     uint8_t roll_call; /* if 1 the sink admits nobody, so that every node keeps giving its address */
+    uint8_t idle_period; /* while nobody moves, in steps of MODEL_IDLE_STEP_MS. 0 is none */
 } serial_start_t;
 
 typedef struct PACKED {
@@ -129,6 +130,7 @@ typedef struct PACKED {
     config_t config; /* that of the running network, or zeros */
     serial_counters_t counters;
     uint8_t supply; /* in steps of CHIP_SUPPLY_STEP_MV */
+    uint8_t idle_period; /* that of the running network */
 } serial_status_t;
 
 typedef struct PACKED {

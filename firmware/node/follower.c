@@ -9,12 +9,14 @@
 #include "node/health.h"
 #include "node/membership.h"
 #include "node/search.h"
+#include "node/sleeper.h"
 #include "node/updater.h"
 
 /* Slack bounds how far the clock may be from the sink's. It grows by 122 ppm of the time since the last
  * beacon, which is half as much again as two crystals can differ. */
 #define SLACK_SHIFT 13
 #define SLACK_TO_SEND_TICKS TICKS_OF_US(34)
+#define WIDEST_SLACK_SHIFT 6 /* of the pause */
 #define SINK_RESTART_TICKS TICKS_OF_MS(500)
 
 FAST bool follower_is_in_step;
@@ -24,6 +26,8 @@ static FAST uint8_t slot;        /* the one that starts at slot_start */
 static FAST uint32_t slot_start; /* the next such moment */
 static FAST bool frame_loaded;
 static FAST bool clock_trusted;
+static FAST bool has_slept; /* since the last beacon, so the clock is too far off to tell one slot from the next */
+static XDATA uint16_t round_period_ms; /* by the last beacon */
 static XDATA uint32_t slack_ticks, slack_per_cycle_ticks;
 static XDATA uint8_t missed_beacons;
 static XDATA air_frame_t beacon;
@@ -50,6 +54,8 @@ static void follow_beacon(const air_notice_t XDATA *notice) STACKED
     missed_beacons = 0;
     slack_ticks = 0;
     clock_trusted = true;
+    has_slept = false;
+    round_period_ms = notice->config.round_period_ms;
     begin_slots();
 }
 
@@ -74,6 +80,7 @@ bool follower_start(const air_notice_t XDATA *notice) STACKED
     follower_is_in_step = true;
     follow_beacon(notice);
     health_restart_counts(); /* working out the schedule may have left the first slot no time to spare */
+    sleeper_reset();
     return true;
 }
 
@@ -87,7 +94,10 @@ void follower_on_frame(void) STACKED
     }
     uint32_t expected_start = slot_start;
     set_clock_by_beacon();
-    health_note_beacon(slot_start, expected_start);
+    if (has_slept)
+        sleeper_note_beacon(slot_start - expected_start);
+    else
+        health_note_beacon(slot_start, expected_start);
     follow_beacon(&beacon.body.beacon.notice);
 }
 
@@ -109,28 +119,53 @@ static void give_up(void)
     search_start(SCHEDULE_CHANNEL, schedule.round_pause_ticks + SINK_RESTART_TICKS);
 }
 
+static void begin_pause(void)
+{
+    radio_off();
+    radio_stop_interrupts();
+    phase = PAUSED;
+    slot_start += schedule.pause_ticks;
+    slack_ticks += schedule.pause_ticks >> SLACK_SHIFT;
+    if (schedule.round_pause_ticks >= TICKS_OF_MS(SCHEDULE_SLEEP_PAUSE_MS) && sleeper_is_available()) {
+        slack_ticks += sleeper_slack(schedule.pause_ticks);
+        has_slept = sleeper_may_sleep = true;
+        search_note_batteries();
+    }
+    timer_set_alarm(slot_start - slack_ticks);
+}
+
 static void end_cycle(void)
 {
+    /* Only a pause leaves the time for this. */
+    if (round_period_ms != schedule.round_period_ms && (uint8_t)(schedule.cycle + 1) == schedule.channel_count &&
+        round_period_ms <= CONFIG_MAX_PERIOD_MS)
+        schedule_set_period(round_period_ms);
     schedule_next_cycle();
     radio_tune(SCHEDULE_CHANNEL);
     if (!schedule.pause_ticks)
         radio_listen();
-    membership_hear(slot - 1);
+    if (has_slept)
+        radio_discard();
+    else
+        membership_hear(slot - 1);
     ccm_nonce.counter++;
     slack_ticks += slack_per_cycle_ticks;
-    if (!schedule.pause_ticks) {
+    if (!schedule.pause_ticks)
         await_beacon();
-        return;
-    }
-    if (missed_beacons >= SCHEDULE_PATIENCE_BEFORE_PAUSE && missed_beacons >= schedule.channel_count) {
+    else if (missed_beacons >= SCHEDULE_PATIENCE_BEFORE_PAUSE && missed_beacons >= schedule.channel_count)
         give_up();
-        return;
-    }
-    radio_off();
-    phase = PAUSED;
-    slot_start += schedule.pause_ticks;
-    slack_ticks += schedule.pause_ticks >> SLACK_SHIFT;
-    timer_set_alarm(slot_start - slack_ticks);
+    else
+        begin_pause();
+}
+
+/* Goes straight on to the next beacon. The clock may be further off than was thought, so it waits longer there. */
+static void sit_out_cycle(void)
+{
+    membership_forget_readings();
+    if (slack_ticks < schedule.round_pause_ticks >> WIDEST_SLACK_SHIFT)
+        slack_ticks <<= 1;
+    slot_start += (uint32_t)schedule.slot_ticks * schedule.node_count;
+    end_cycle();
 }
 
 static void begin_slot(void)
@@ -161,10 +196,14 @@ void follower_on_alarm(void)
         radio_listen();
         await_beacon();
     } else if (++missed_beacons < (uint8_t)(SCHEDULE_PATIENCE_CYCLES + schedule.channel_count)) {
-        phase = IN_SLOTS;
-        slot = 0;
-        begin_slot();
-        radio_stop_interrupts();
+        if (has_slept) {
+            sit_out_cycle();
+        } else {
+            phase = IN_SLOTS;
+            slot = 0;
+            begin_slot();
+            radio_stop_interrupts();
+        }
         health_count(AIR_HEALTH_MISSED_BEACONS);
     } else {
         give_up();

@@ -5,7 +5,7 @@
 
 #define MOST_RESETS 63
 #define RAM_MARK 0x5AD0C10CUL
-#define UNKNOWN_PPM 0x80
+#define UNKNOWN 0x80
 #define SHORTEST_SPAN_TICKS TICKS_OF_MS(2000) /* so that a microsecond of jitter is under 1 ppm */
 #define LONGEST_SPAN_S 130                    /* the timer wraps soon after */
 
@@ -35,7 +35,23 @@ void health_start(void) STACKED
     resets.mark = RAM_MARK;
     health[AIR_HEALTH_RESETS] = (resets.count << 2) | chip_reset_cause();
     health[AIR_HEALTH_SUPPLY] = chip_supply();
-    health[AIR_HEALTH_CLOCK_PPM] = UNKNOWN_PPM;
+    health[AIR_HEALTH_CLOCK_PPM] = health[AIR_HEALTH_SLEEP_ERROR] = UNKNOWN;
+}
+
+static int8_t held(int32_t value) STACKED
+{
+    return value > INT8_MAX ? INT8_MAX : value < -INT8_MAX ? -INT8_MAX : value;
+}
+
+void health_note_sleep_error(int16_t share) STACKED
+{
+    health[AIR_HEALTH_SLEEP_ERROR] = held(share / (int16_t)(0x10000 / AIR_SLEEP_ERROR_STEPS));
+}
+
+void health_note_waking(uint32_t sleep_ticks) STACKED
+{
+    health[AIR_HEALTH_WAKING] = sleep_ticks > UINT8_MAX ? UINT8_MAX : sleep_ticks;
+    span.is_open = false; /* the crystal has been off */
 }
 
 /* It divides, which only the main loop may. */
@@ -51,7 +67,7 @@ static void compare_clocks(void) STACKED
         return;
     if (span_s < LONGEST_SPAN_S) {
         int32_t ppm = (int32_t)((uint32_t)gained_ticks << 4) / (int32_t)(ticks / (1000000 >> 4));
-        health[AIR_HEALTH_CLOCK_PPM] = ppm > INT8_MAX ? INT8_MAX : ppm < -INT8_MAX ? -INT8_MAX : ppm;
+        health[AIR_HEALTH_CLOCK_PPM] = held(ppm);
     }
     span.is_open = false;
     span_s = 0;

@@ -10,6 +10,10 @@ extern XDATA uint8_t health[AIR_HEALTH_TOPICS];
 void health_start(void) STACKED;
 void health_on_second(void) STACKED;
 
+/* By how many 65536ths the RC clock was fast in the last sleep, and how long waking took by it. */
+void health_note_sleep_error(int16_t share) STACKED;
+void health_note_waking(uint32_t sleep_ticks) STACKED;
+
 /* The rest is for the interrupts. */
 
 /* Before a reset that is no fault. */

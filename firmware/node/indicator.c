@@ -95,7 +95,7 @@ static void send_line(uint8_t fault) STACKED
 
 void indicator_step(uint8_t fault) STACKED
 {
-    if (!step) {
+    if (!step && !uart_is_sending()) { /* after a long sleep, the steps come all at once */
         shown_state = find_state(fault);
         send_line(fault);
     }

@@ -1,5 +1,5 @@
 /* A node: it looks for the sink's beacon, then follows its schedule. All of that runs in two interrupts
- * of one priority, and the main loop only looks after its health and shows its state. */
+ * of one priority, and the main loop only looks after its health, shows its state and sleeps. */
 #include "board/chip.h"
 #include "board/led.h"
 #include "board/loader/loader.h"
@@ -11,11 +11,13 @@
 #include "node/health.h"
 #include "node/indicator.h"
 #include "node/search.h"
+#include "node/sleeper.h"
 #include "node/updater.h"
 
 static void serve_alarms(void)
 {
     while (timer_alarm_is_due()) {
+        sleeper_may_sleep = false;
         if (follower_is_in_step)
             follower_on_alarm();
         else if (updater_is_active)
@@ -80,8 +82,9 @@ void main(void)
         for (uint8_t step = 0; step < 1000 / INDICATOR_STEP_MS; step++) {
             indicator_step(SERIAL_FAULT_NONE);
             while (!step_is_due())
-                chip_idle();
+                sleeper_rest();
         }
         health_on_second();
+        search_on_second();
     }
 }

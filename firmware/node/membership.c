@@ -12,7 +12,7 @@ static XDATA air_challenge_t challenge;
 static XDATA uint8_t requests;
 static XDATA air_frame_t incoming, outgoing; /* the readings gather in the outgoing report */
 
-static void forget_readings(void) STACKED
+void membership_forget_readings(void) STACKED
 {
     int8_t XDATA *reading = outgoing.body.report.rss_dbm;
     uint8_t left = sizeof outgoing.body.report.rss_dbm;
@@ -25,7 +25,7 @@ void membership_reset(void)
 {
     membership_admission = 0;
     requests = 0;
-    forget_readings();
+    membership_forget_readings();
     while (!radio_draw_random(challenge.bytes)) {
         /* Without noise there is no safe way to join. The watchdog ends this. */
     }
@@ -82,6 +82,6 @@ bool membership_load_frame(void) STACKED
             seal_request();
         radio_load(&outgoing.raw);
     }
-    forget_readings();
+    membership_forget_readings();
     return has_frame;
 }

@@ -15,6 +15,9 @@ void membership_on_beacon(const air_notice_t XDATA *notice) STACKED;
 /* Takes what the radio received in this rank's slot. */
 void membership_hear(uint8_t sender_rank) STACKED;
 
+/* For a cycle that the node has sat out: its next report must not hold those of the cycle before. */
+void membership_forget_readings(void) STACKED;
+
 /* Seals and loads this cycle's frame. False if there is none to send. */
 bool membership_load_frame(void) STACKED;
 

@@ -1,25 +1,40 @@
 /* The node sweeps the channels quickly until it hears a frame that looks like one of ours, then stays
- * there for the beacon. Each stay that brings none is longer, in case the rounds are far apart. */
+ * there for the beacon. Each stay that brings none is longer, in case the rounds are far apart.
+ * The longer there is no sink, the longer it sleeps between its looks. */
 #include "node/search.h"
 
+#include "board/chip.h"
 #include "board/radio.h"
 #include "board/timer.h"
 #include "net/settings.h"
 #include "node/follower.h"
 #include "node/membership.h"
+#include "node/sleeper.h"
 
 #define SWEEP_TICKS TICKS_OF_US(3300) /* two of the longest slots */
 #define FRAME_TICKS TICKS_OF_US(1400)
 #define SHORT_STAY_TICKS TICKS_OF_MS(500)
 #define STAY_COUNT 3
+#define LOOK_STEPS (4 * CONFIG_MAX_CHANNELS)
+
+/* A rest lasts from half of its longest to all of it. Until the last stage, a node looks at least once while a new
+ * network gathers. Only a node that may be on batteries goes on to that. */
+static const CODE struct {
+    uint32_t after_s;
+    uint32_t longest_ticks;
+} rests[] = {{60, TICKS_OF_MS(1000)}, {600, TICKS_OF_MS(4000)}, {86400, TICKS_OF_MS(40000)}};
+#define REST_STAGES (sizeof rests / sizeof *rests)
 
 static const CODE uint32_t stay_ticks[STAY_COUNT] = {TICKS_OF_MS(2500), TICKS_OF_MS(10000),
                                                      TICKS_OF_MS(CONFIG_MAX_PERIOD_MS + 2000u)};
 
 XDATA bool search_heard_other_key;
 
-static XDATA enum { SWEEPING, FINISHING_FRAME, STAYING, STAYING_LONG } state;
+static XDATA enum { SWEEPING, FINISHING_FRAME, STAYING, STAYING_LONG, RESTING } state;
 static XDATA uint8_t channel, next_stay, dither;
+static XDATA uint8_t steps_left, stages_reached;
+static XDATA bool has_batteries;
+XDATA uint32_t search_age_s; /* not static, so that tests find it in the map and wind it on */
 static XDATA air_frame_t frame;
 
 static void wait_for(uint32_t ticks) STACKED
@@ -42,11 +57,37 @@ void search_start(uint8_t likely_channel, uint32_t first_stay_ticks) STACKED
     membership_reset();
     radio_listen();
     radio_interrupt_on_frame();
-    next_stay = 0;
+    next_stay = stages_reached = 0;
+    search_age_s = 0;
+    steps_left = LOOK_STEPS;
     dither += settings.node_id; /* so that nodes on one switch sweep apart */
     state = STAYING;
     search_heard_other_key = false;
     wait_for(first_stay_ticks);
+}
+
+void search_note_batteries(void)
+{
+    has_batteries = true;
+}
+
+void search_on_second(void)
+{
+    chip_disable_interrupts();
+    if (stages_reached < REST_STAGES - !has_batteries && ++search_age_s >= rests[stages_reached].after_s)
+        stages_reached++;
+    chip_enable_interrupts();
+}
+
+static void rest(void) STACKED
+{
+    uint32_t longest_ticks = rests[stages_reached - 1].longest_ticks;
+    radio_off();
+    radio_stop_interrupts();
+    state = RESTING;
+    steps_left = LOOK_STEPS;
+    wait_for(longest_ticks - (longest_ticks >> 9) * dither);
+    sleeper_may_sleep = true;
 }
 
 void search_on_alarm(void)
@@ -56,6 +97,12 @@ void search_on_alarm(void)
         wait_for(FRAME_TICKS);
         return;
     }
+    if (stages_reached && sleeper_is_available() && !steps_left--) {
+        rest();
+        return;
+    }
+    if (state == RESTING)
+        radio_interrupt_on_frame();
     if (++channel == CONFIG_FIRST_CHANNEL + CONFIG_MAX_CHANNELS)
         channel = CONFIG_FIRST_CHANNEL;
     radio_tune(channel);

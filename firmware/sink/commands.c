@@ -35,6 +35,7 @@ static void send_status(void) STACKED
     status->model_crc = model.crc32;
     status->key_name = settings.key_name;
     status->supply = chip_supply();
+    status->idle_period = session.network.idle_period;
     status->time_ms = clock_ms_at(timer_now());
     memcpy(&status->config, &session.network.config, sizeof status->config);
     /* Holding off the interrupt for so long could make a beacon late, so copy until nothing has changed. */

@@ -11,6 +11,7 @@
 #define BEACON_SLOT 0xFF
 #define HAS_REPORTED 0x01
 #define START_DELAY_TICKS TICKS_OF_US(2500) /* longer than the timer's interrupts are apart */
+#define RESEAL_TICKS TICKS_OF_MS(3)          /* several times what it takes */
 
 XDATA serial_counters_t leader_counters;
 volatile FAST bool leader_is_running;
@@ -84,6 +85,7 @@ static void hear(uint8_t sender_rank) STACKED
         if (!(tickets[rank] & HAS_REPORTED)) {
             tickets[rank] |= HAS_REPORTED;
             silent_nodes--;
+            gathering_s = SCHEDULE_GATHERING_S;
         }
     } else if (outcome == RADIO_FRAME && air_open_join(&events_next->content.frame, rank)) {
         events_next->kind = EVENT_JOIN;
@@ -226,6 +228,22 @@ void leader_call_nodes(uint8_t channel) STACKED
 {
     call_channel = channel;
     calls_left = UPDATE_CALLS;
+}
+
+/* Every beacon of a round tells the same period. The next one is sealed already, but was never sent, so its nonce
+ * serves again. A node whose admission is lost with it asks again. */
+void leader_try_period(uint16_t period_ms) STACKED
+{
+    if (period_ms == schedule.round_period_ms)
+        return;
+    chip_disable_interrupts();
+    bool has_time = leader_is_running && slot == BEACON_SLOT && timer_until_alarm() > (int32_t)RESEAL_TICKS;
+    chip_enable_interrupts();
+    if (!has_time)
+        return;
+    notice.config.round_period_ms = period_ms;
+    schedule_set_period(period_ms);
+    load_beacon();
 }
 
 void leader_announce_break(void)

@@ -15,6 +15,9 @@ void leader_stop(void);
 
 void leader_on_second(void);
 
+/* Makes this the period from the next round on. That can be done only in a pause, so ask again and again. */
+void leader_try_period(uint16_t period_ms) STACKED;
+
 /* Gives notice of a break, which EVENT_ROUND_BEFORE_BREAK then opens. Not while one is near, or in a gathering. */
 void leader_announce_break(void);
 

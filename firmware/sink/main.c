@@ -9,6 +9,7 @@
 #include "sink/commands.h"
 #include "sink/leader.h"
 #include "sink/outbox.h"
+#include "sink/pace.h"
 #include "sink/pipeline.h"
 #include "sink/session.h"
 #include "sink/text.h"
@@ -38,9 +39,11 @@ void main(void)
             session_on_second();
             leader_on_second();
             pipeline_on_second();
+            pace_on_second();
         }
         commands_serve();
         bool located = pipeline_serve();
+        pace_serve();
         outbox_flush();
         if (!located)
             chip_idle();

@@ -85,6 +85,7 @@ static void read_config(const model_header_t XDATA *header) STACKED
     model.config.first_node_id = header->node_ids[0];
     model.config.round_period_ms = header->round_period_ms;
     model.config.tx_power_half_dbm = header->tx_power_half_dbm;
+    model.idle_period = header->idle_period;
 }
 
 static uint8_t open_slot(uint8_t first_page) STACKED

@@ -10,6 +10,7 @@ typedef struct {
     bool is_open;
     uint32_t crc32;
     config_t config;                              /* impossible if its ids lie too far apart */
+    uint8_t idle_period;
     uint8_t channel_index[CONFIG_MAX_CHANNELS]; /* the kernel's, for each cycle of a round */
 } model_facts_t;
 

@@ -11,6 +11,7 @@
 #include "sink/leader.h"
 #include "sink/models.h"
 #include "sink/outbox.h"
+#include "sink/pace.h"
 #include "sink/session.h"
 #include "sink/text.h"
 
@@ -132,6 +133,7 @@ static void locate(bool was_streamed) STACKED
     kernel_has_round = true;
     kernel_end_round(elapsed_ms > UINT16_MAX ? UINT16_MAX : elapsed_ms);
     const kernel_fix_t XDATA *fix = kernel_locate();
+    pace_on_fix(fix);
     if (was_streamed)
         pipeline_send_fix(fix, closed_ms, timer_now() - start_ticks);
     else if (!session.has_host)

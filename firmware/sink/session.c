@@ -7,6 +7,7 @@
 #include "sink/baselines.h"
 #include "sink/leader.h"
 #include "sink/models.h"
+#include "sink/pace.h"
 #include "sink/pipeline.h"
 #include "sink/text.h"
 
@@ -43,6 +44,7 @@ static bool suits_model(const config_t XDATA *config) STACKED
 
 static void start_epoch(void)
 {
+    pace_restart();
     if (leader_start(&session.network.config, !session.network.roll_call))
         return;
     session.fault = SERIAL_FAULT_RADIO;
@@ -65,6 +67,7 @@ void session_release(void)
     session.has_host = false;
     session.is_streaming = false;
     memcpy(&own_network.config, &model.config, sizeof model.config);
+    own_network.idle_period = model.idle_period;
     if (model.is_open && schedule_is_possible(&model.config) && !session.fault)
         session_run_network(&own_network);
     else

@@ -60,6 +60,7 @@ class Site:
     rooms: tuple[Zone, ...] = ()  # their edges are walls
     doors_m: tuple[Segment, ...] = ()  # gaps in walls
     ignored: tuple[Zone, ...] = ()  # where nobody is reported
+    idle_period_s: float = 0.0  # the round period while nobody moves, or 0. The full rate never idles
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "nodes", tuple(sorted(self.nodes, key=lambda node: node.id)))
@@ -78,6 +79,15 @@ class Site:
     @property
     def radio_channels(self) -> tuple[int, ...]:
         return self.channels or self.default_channels
+
+    @property
+    def slowed_period_s(self) -> float:
+        """The idle period if it has any effect, or 0."""
+        return self.idle_period_s if self.idle_period_s > self.round_period_s > 0 else 0.0
+
+    @property
+    def longest_period_s(self) -> float:
+        return self.slowed_period_s or self.round_period_s
 
     @property
     def rooms_and_zones(self) -> tuple[Zone, ...]:

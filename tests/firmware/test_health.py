@@ -18,7 +18,7 @@ def findings(rig):
     return {(finding.kind, finding.nodes, finding.serious) for finding in found}
 
 
-@pytest.mark.parametrize(("node_count", "period_s"), [(4, 0.0), (4, 1.0), (32, 0.0)])
+@pytest.mark.parametrize(("node_count", "period_s"), [(4, 0.0), (4, 0.2), (32, 0.0)])
 def test_each_node_tells_its_supply_clock_and_spare_time(node_count, period_s):
     rig = Rig(site_of(node_count, round_period_s=period_s))
     rig.nodes[1].power_off()

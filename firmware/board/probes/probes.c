@@ -9,6 +9,7 @@
 #include "board/front_end.h"
 #include "board/timer.h"
 #include "board/uart.h"
+#include "board/wait.h"
 
 #define AES_READY 0x08
 #define TEST_CHANNEL 25
@@ -92,6 +93,7 @@ static uint16_t time_turnaround(radio_frame_t XDATA *frame) STACKED
     front_end_set_power(INT8_MIN);
     radio_tune(TEST_CHANNEL);
     radio_load(frame);
+    WAIT_UNTIL(!(timer_now() & 0x8000)); /* so that no wrap of the timer is measured too */
     uint16_t before = timer_now();
     radio_send();
     uint16_t after = timer_now();

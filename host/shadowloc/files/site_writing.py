@@ -36,6 +36,8 @@ def site_text(site: Site, path: Path, unit: str) -> str:
         else f"default_channels = {channels}  # on the air, from 11 to 26; a recording may have others",
         f"tx_power_dbm = {site.tx_power_dbm:g}",
         f"round_period_s = {site.round_period_s:g}  # 0 is the full rate, which crowds out Zigbee",
+        f"{'' if site.slowed_period_s else '# '}idle_period_s = {site.slowed_period_s or 4:g}"
+        "  # while nobody moves, for nodes on batteries",
         f"{'' if site.outline_m else '# '}outline = {outline}  # the floor's corners, in order",
         f"{'' if site.doors_m else '# '}doors = {doors}  # the two ends of each gap in a wall",
         "",
@@ -69,7 +71,7 @@ def image_name(plan: FloorPlan, site_path: Path) -> str:
 
 def format_of(site: Site) -> int:
     """The oldest that holds the site, so that an earlier release opens all that it can."""
-    return SITE_FORMAT if site.rooms or site.doors_m or site.ignored else 1
+    return SITE_FORMAT if site.rooms or site.doors_m or site.ignored or site.slowed_period_s else 1
 
 
 def corner(point_m: Point, unit: str) -> list[float]:

@@ -9,6 +9,7 @@ HEADERS = [
     "firmware/board/chip.h",
     "firmware/board/loader/loader.h",
     "firmware/board/probes/probes.h",
+    "firmware/board/sleep.h",
     "firmware/board/timer.h",
     "firmware/kernel/kernel.h",
     "firmware/net/air.h",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from shadowloc.link._wire import lib
 from shadowloc.link.status import RESET_CAUSES, volts
 
-_UNKNOWN_PPM = -128
+_UNKNOWN = -128
 _HELD_AT = 255
 
 
@@ -20,6 +20,8 @@ class NodeHealth:
     uptime_s: int | None = None  # held at 255
     supply_v: float | None = None  # the lowest
     clock_ppm: int | None = None  # against the sink's, held at 127 either way
+    sleep_error: float | None = None  # the share by which its RC clock was fast while it slept, at the worst
+    waking_us: float | None = None  # the longest
     late_slots: int = 0
     missed_beacons: int = 0
     least_spare_us: int | None = None  # between being ready and the start of its slot
@@ -31,6 +33,7 @@ class NodeHealth:
 
     def take(self, topic: int, value: int) -> None:
         self.reports += 1
+        signed = int.from_bytes([value], signed=True)
         match topic:
             case lib.AIR_HEALTH_RESETS:
                 self.earlier_resets, cause = divmod(value, len(RESET_CAUSES))
@@ -41,8 +44,11 @@ class NodeHealth:
             case lib.AIR_HEALTH_SUPPLY:
                 self.supply_v = min(volts(value), self.supply_v or volts(value))
             case lib.AIR_HEALTH_CLOCK_PPM:
-                ppm = int.from_bytes([value], signed=True)
-                self.clock_ppm = None if ppm == _UNKNOWN_PPM else ppm
+                self.clock_ppm = None if signed == _UNKNOWN else signed
+            case lib.AIR_HEALTH_SLEEP_ERROR if signed != _UNKNOWN:
+                self.sleep_error = max(signed / lib.AIR_SLEEP_ERROR_STEPS, self.sleep_error or 0, key=abs)
+            case lib.AIR_HEALTH_WAKING if value:
+                self.waking_us = max(value * lib.SLEEP_TICK_TICKS / lib.TICKS_PER_US, self.waking_us or 0)
             case lib.AIR_HEALTH_LATE_SLOTS:
                 self.late_slots += value
             case lib.AIR_HEALTH_MISSED_BEACONS:

@@ -15,7 +15,6 @@ ECHO_BYTES: int = lib.SERIAL_ECHO_BYTES
 _ANSWER_S = 1.5
 _ECHO_S = 0.2  # by when the sink has dropped a command that lost a byte
 _TRIES = 3
-_SLEEP_TICK_TICKS = 977  # the 32 kHz oscillator is calibrated to this many of the crystal's
 _CHIPS = {0xA5: "CC2530", 0xB5: "CC2531"}
 
 
@@ -60,7 +59,7 @@ def probe(connection: Connection) -> Probes:
         aes_ready_after_read=bool(probes.aes_ready_after_read),
         aes_start=start,
         aes_result=end,
-        timer_error=probes.timer_ticks / (lib.PROBES_SLEEP_TICKS * _SLEEP_TICK_TICKS) - 1,
+        timer_error=probes.timer_ticks / (lib.PROBES_SLEEP_TICKS * lib.SLEEP_TICK_TICKS) - 1,
         seal_us=answer.seal_ticks / lib.TICKS_PER_US,
         loop_slowdown=probes.loop_ticks / lib.PROBES_LOOP_CYCLES,
         turnaround_us=probes.turnaround_ticks / lib.TICKS_PER_US,

@@ -62,7 +62,7 @@ class Sink:
             self._connection.close()
             raise
         self._stream = Stream(self._connection, self._site, self._source, status)
-        self._earlier_period_s = status.round_period_s
+        self._earlier_period_s = status.longest_period_s
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -116,7 +116,7 @@ class Sink:
 
     def set_round_period(self, seconds: float) -> None:
         """Another period restarts the network, so wait for the nodes afterwards."""
-        self._earlier_period_s = max(self._earlier_period_s, self._site.round_period_s)
+        self._earlier_period_s = max(self._earlier_period_s, self._site.longest_period_s)
         self._site = self._stream.site = replace(self._site, round_period_s=seconds)
         self._stream.restart()
 
@@ -221,7 +221,7 @@ class Sink:
         return self._site.radio_channels[np.argmax(heard)]
 
     def _listen(self, seconds: float, until: Callable[[], bool]) -> None:
-        """For that long, and longer where rounds are far apart, now or in the network before."""
+        """For that long after the last new node, and longer where rounds are or were far apart."""
         site = self._site
         period_s, channels = max(self._earlier_period_s, site.round_period_s), len(site.radio_channels)
         leaving_s = period_s * (2 + math.ceil(lib.SCHEDULE_PATIENCE_BEFORE_PAUSE / channels))
@@ -230,4 +230,7 @@ class Sink:
         deadline_s = self._connection.waited_s + seconds + leaving_s
         self._earlier_period_s = 0.0
         while not until() and self._connection.waited_s < deadline_s:
+            heard = len(self.heard_dbm)
             self._next_round()
+            if len(self.heard_dbm) > heard:  # nodes that have searched for long come one by one
+                deadline_s = max(deadline_s, self._connection.waited_s + seconds)

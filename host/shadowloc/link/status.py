@@ -38,7 +38,7 @@ class SinkStatus:
     key_name: int
     time_ms: int
     config: bytes  # of the running network
-    round_period_s: float
+    longest_period_s: float  # of its rounds
     counters: Counters
     supply_v: float
 
@@ -62,7 +62,8 @@ def read_status(payload: bytes) -> SinkStatus:
         key_name=status.key_name,
         time_ms=status.time_ms,
         config=bytes(ffi.buffer(ffi.addressof(status.config))),
-        round_period_s=status.config.round_period_ms / 1000,
+        longest_period_s=max(status.config.round_period_ms, status.idle_period * lib.MODEL_IDLE_STEP_MS)
+        / 1000,
         counters=Counters(**{name: getattr(status.counters, name) for name in counted}),
         supply_v=volts(status.supply),
     )

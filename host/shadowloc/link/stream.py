@@ -66,9 +66,11 @@ class Stream:
         )
         if self._config is None or since_s >= _REMIND_EVERY_S:
             self._config = self._config or network_config(self.site)
-            self._connection.send(
-                lib.SERIAL_START, pack("serial_start_t", config=self._config, roll_call=self._roll_call)
+            idle_period = round(1000 * self.site.slowed_period_s / lib.MODEL_IDLE_STEP_MS)
+            start = pack(
+                "serial_start_t", config=self._config, roll_call=self._roll_call, idle_period=idle_period
             )
+            self._connection.send(lib.SERIAL_START, start)
             self._reminded_s, self._reminded_ms = self._connection.waited_s, self._time_ms
 
     def _take(self, frame: Frame) -> Recording | None:

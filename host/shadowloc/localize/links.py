@@ -81,6 +81,7 @@ class Links:
             gap_s=constants.GAP_S,
             sweep_s=constants.SWEEP_S,
             mismatch_db=constants.MISMATCH_DB,
+            idle_period_s=site.slowed_period_s,
         )
 
     def unmeasured(self, site: Site) -> list[int]:

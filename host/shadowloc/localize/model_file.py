@@ -55,6 +55,7 @@ class _Site(msgspec.Struct):
     doors_m: tuple[tuple[Point, Point], ...] = ()
     ignored: tuple[Zone, ...] = ()
     file_zones: tuple[Zone, ...] | None = None
+    idle_period_s: float = 0.0
 
 
 class _Header(msgspec.Struct):

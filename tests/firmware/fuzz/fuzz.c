@@ -165,3 +165,8 @@ uint8_t chip_supply(void)
 {
     return fuzz_byte();
 }
+
+int32_t timer_until_alarm(void)
+{
+    return (int32_t)fuzz_byte() * 1000;
+}

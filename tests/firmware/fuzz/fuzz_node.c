@@ -1,11 +1,18 @@
 /* Runs a node on random air. Prints how many frames it was led to send, and how often it wrote to flash. */
+#include "board/aes.h"
+#include "board/chip.h"
 #include "board/flash.h"
+#include "board/led.h"
 #include "board/loader/loader.h"
+#include "board/sleep.h"
+#include "board/timer.h"
+#include "board/uart.h"
 #include "fuzz.h"
 #include "node/follower.h"
 #include "node/health.h"
 #include "node/membership.h"
 #include "node/search.h"
+#include "node/sleeper.h"
 #include "node/updater.h"
 
 static uint8_t flash[LOADER_SECOND_SLOT + LOADER_SLOT_BYTES];
@@ -55,6 +62,41 @@ void loader_restart(void) {}
 void loader_try(void) {}
 void chip_feed_watchdog(void) {}
 
+sleep_times_t sleep_times;
+
+void sleep_for(uint32_t ticks)
+{
+    sleep_times.waking = fuzz_byte();
+    sleep_times.slept = ticks + sleep_times.waking;
+}
+
+bool led_exists(void)
+{
+    return false;
+}
+
+bool uart_is_quiet(void)
+{
+    return true;
+}
+
+uint32_t timer_stop(void)
+{
+    return fuzz_now_ticks;
+}
+
+void timer_resume(uint32_t ticks)
+{
+    fuzz_now_ticks = ticks;
+}
+
+void aes_load_key(const uint8_t *key)
+{
+    (void)key;
+}
+
+void chip_idle(void) {}
+
 static void start_update(void)
 {
     air_notice_t call = {.admitted = CONFIG_FIRST_CHANNEL};
@@ -75,8 +117,11 @@ int main(int argc, char **argv)
             start_update();
         fuzz_is_updating = updater_is_active;
         fuzz_air();
-        if (fuzz_one_in(100))
+        if (fuzz_one_in(100)) {
             health_on_second();
+            search_on_second();
+        }
+        sleeper_rest();
         if (updater_is_active)
             (fuzz_one_in(500) ? updater_on_alarm : updater_on_frame)();
         else if (!follower_is_in_step)

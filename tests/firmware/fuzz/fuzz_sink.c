@@ -13,6 +13,7 @@
 #include "sink/leader.h"
 #include "sink/models.h"
 #include "sink/outbox.h"
+#include "sink/pace.h"
 #include "sink/pipeline.h"
 #include "sink/session.h"
 
@@ -213,11 +214,13 @@ int main(int argc, char **argv)
         if (clock_second_passed()) {
             session_on_second();
             leader_on_second();
+            pace_on_second();
             pipeline_on_second();
         }
         commands_serve();
         if (fuzz_one_in(4))
             pipeline_serve();
+        pace_serve();
         outbox_flush();
     }
     printf("%lu %lu\n", readings, flash_writes);
