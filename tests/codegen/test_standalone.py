@@ -213,6 +213,13 @@ def test_a_saved_baseline_brings_back_the_followed_room(tmp_path):
     run(tmp_path / "saving")
 
 
+def test_the_porting_pages_program_compiles(tmp_path):
+    export(trained(SMALL, "pgfe"), tmp_path)
+    page = (Path(__file__).parents[2] / "docs/porting.md").read_text()
+    (tmp_path / "mine.c").write_text(re.findall(r"```c\n(.*?)```", page, re.DOTALL)[0])
+    run(*GCC, "-c", "mine.c", cwd=tmp_path)
+
+
 def test_the_sinks_build_refuses_a_model_that_is_too_large(tmp_path):
     export(trained(SMALL, "host-only"), tmp_path, any_size=True)
     done = subprocess.run(
