@@ -8,7 +8,7 @@ from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.responses import FileResponse, HTMLResponse, JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
@@ -19,10 +19,10 @@ from shadowloc.room.placement import suggested_nodes
 from shadowloc.serve.editor import picture
 from shadowloc.serve.editor.drawing import Drawing, Review, Shape, node_shapes, review
 from shadowloc.serve.editor.site_file import Opened, SiteFile
-from shadowloc.serve.web.app import PAGE
 from shadowloc.serve.web.bodies import read_body
 from shadowloc.serve.web.guard import PUBLIC_PATH, Guard
 from shadowloc.serve.web.layout import plan_image
+from shadowloc.serve.web.pages import PAGE, page_html
 from shadowloc.site import Site
 
 _MOST_DRAWING_BYTES = 1_000_000
@@ -69,7 +69,7 @@ def make_editor(file: SiteFile, token: str | None) -> ASGIApp:
         return FileResponse(path) if path else Response(status_code=404)
 
     routes = [
-        Route("/", lambda _: FileResponse(PAGE / "editor" / "index.html")),
+        Route("/", lambda _: HTMLResponse(page_html("page/editor/index.html"))),
         Mount(PUBLIC_PATH, StaticFiles(directory=PAGE)),
         Route("/api/site", lambda _: _json(file.open())),
         Route("/api/picture", upload, methods=["POST"]),

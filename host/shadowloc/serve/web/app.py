@@ -4,7 +4,6 @@ import mimetypes
 import socket
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from threading import Thread
 
 import msgspec
@@ -13,7 +12,7 @@ from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.responses import FileResponse, HTMLResponse, JSONResponse, Response
 from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
@@ -28,9 +27,9 @@ from shadowloc.serve.web.commands import Command, Commands
 from shadowloc.serve.web.guard import PUBLIC_PATH, Guard
 from shadowloc.serve.web.hub import Hub
 from shadowloc.serve.web.layout import plan_image, show_layout
+from shadowloc.serve.web.pages import PAGE, page_html
 from shadowloc.serve.zone_edit import ZoneChangedError
 
-PAGE = Path(__file__).with_name("page")
 _MOST_COMMAND_BYTES = 65536
 _JSON = "application/json"
 
@@ -58,7 +57,7 @@ def make_app(
     monitor.listeners.append(lambda snapshot: hub.put("snapshot", snapshot))
 
     async def index(_: Request) -> Response:
-        return FileResponse(PAGE / "index.html")
+        return HTMLResponse(page_html("page/index.html"))
 
     async def image(_: Request) -> Response:
         path = plan_image(monitor.site)

@@ -2,7 +2,6 @@
 
 import html
 import secrets
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
@@ -12,9 +11,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from shadowloc.serve.web.address import is_loopback
+from shadowloc.serve.web.pages import page_html
 
 PUBLIC_PATH = "/page/"  # the scripts and the style, which say nothing of any room
-_REFUSAL_PAGE = Path(__file__).with_name("refusal.html").read_text()
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; form-action 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -67,7 +66,7 @@ def _refused(scope: Scope, reason: str) -> ASGIApp:
         return WebSocketClose()
     if scope["path"] != "/":
         return PlainTextResponse(reason, 403)
-    return HTMLResponse(_REFUSAL_PAGE.replace("{reason}", html.escape(reason)), 403)
+    return HTMLResponse(page_html("refusal.html").replace("{reason}", html.escape(reason)), 403)
 
 
 def _names_loopback(host: str) -> bool:
