@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shadowloc.arrays import Floats
-from shadowloc.localize.link_model import coverage, effects, typical_strengths_db
+from shadowloc.localize.link_model import effects, typical_strengths_db
 from shadowloc.localize.model import Model
 from shadowloc.recording import LONG_AGO_MS, NOT_HEARD
 from shadowloc_codegen.kernel import Kernel
@@ -41,7 +41,8 @@ def made_up_rounds(model: Model) -> tuple[NDArray[np.int8], NDArray[np.uint16]]:
 def _walk_db(model: Model, steps: int) -> Floats:
     """(steps, receiver, sender): the loss from someone who walks inwards from where most links cross."""
     site, places_m = model.site, model.grid.centres_m
-    start_m = places_m[coverage(site, places_m).argmax()]
+    _, _, grazed, _ = effects(site, places_m)
+    start_m = places_m[grazed.sum(axis=1).argmax()]
     angle = np.arctan2(*(site.node_xy_m.mean(axis=0) - start_m)[::-1])
     path_m = start_m + np.outer(np.linspace(0, _WALK_M, steps), [np.cos(angle), np.sin(angle)])
     loss_db = np.zeros((steps, len(site.nodes), len(site.nodes)))
