@@ -61,8 +61,11 @@ class Propagation:
         ends_m = np.vstack([self._nodes_m, self._scatterers_m])
         self._from_body = _wall_gains(site, ends_m) if site.rooms else None
 
-    def power_db(self, people_m: Floats, random: np.random.Generator) -> Floats:
-        """(rounds, channel, node, node), over free space at 1 m, for people (rounds, places, 2) or NaN."""
+    def power_db(self, people_m: Floats, sizes: Sequence[float], random: np.random.Generator) -> Floats:
+        """(rounds, channel, node, node), over free space at 1 m, for people (rounds, places, 2) or NaN.
+
+        Each place has a size, which is 1 for a person: the share of a person's loss, delay and scattering.
+        """
         rounds = len(people_m)
         restless = _turn(
             RESTLESSNESS_RAD * random.standard_normal((rounds, 1, *self._legs.shape[1:]), np.float32)
@@ -70,12 +73,12 @@ class Propagation:
         direct = np.repeat(self._direct[None], rounds, axis=0)
         legs = self._legs * restless
         echoes = np.zeros_like(direct)
-        for person_m in people_m.astype(np.float32).transpose(1, 0, 2):
+        for person_m, size in zip(people_m.astype(np.float32).transpose(1, 0, 2), sizes, strict=True):
             present = ~np.isnan(person_m[:, 0])
             body_m = person_m[present]
-            direct[present] *= self._shadow(body_m, self._nodes_m)
-            legs[present] *= self._shadow(body_m, self._scatterers_m)
-            echoes[present] += self._echo(body_m)
+            direct[present] *= self._shadow(body_m, size, self._nodes_m)
+            legs[present] *= self._shadow(body_m, size, self._scatterers_m)
+            echoes[present] += size * self._echo(body_m)
         field = direct + echoes + legs @ legs.swapaxes(-1, -2)
         power_db: Floats = 10 * np.log10(field.real**2 + field.imag**2 + np.float32(1e-12))
         return power_db
@@ -85,7 +88,7 @@ class Propagation:
             np.complex64, copy=False
         )
 
-    def _shadow(self, body_m: Floats, ends_m: Floats) -> Field:
+    def _shadow(self, body_m: Floats, size: float, ends_m: Floats) -> Field:
         """(rounds, 1, node, end): what a body leaves of each ray, by how it fills the Fresnel zone."""
         rays_m = ends_m - self._nodes_m[:, None]
         length_m = np.maximum(np.linalg.norm(rays_m, axis=-1), np.float32(0.01))
@@ -95,6 +98,7 @@ class Propagation:
         miss_m2 = (offset_m**2).sum(axis=-1, keepdims=True) - nearest_m * (2 * along_m - nearest_m)
         width_m2 = BODY_RADIUS_M**2 + WAVELENGTH_M / 2 * nearest_m * (length_m - nearest_m) / length_m
         blocked = np.exp(-np.minimum(miss_m2 / width_m2, 30)) * np.sqrt(2 * BODY_RADIUS_M / np.sqrt(width_m2))
+        blocked *= size
         shadow: Field = (_gain(-BODY_LOSS_DB * blocked) * _turn(-BODY_DELAY_RAD * blocked))[:, None]
         return shadow
 

@@ -1,5 +1,8 @@
 """The simulated room: what a site's radios would report with people in it."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -22,6 +25,14 @@ SENSITIVITY_DBM = -97.0
 SWAY_M = 0.012  # nobody stands quite still
 SWAY_RAD_PER_S = np.array([[0.9, 1.3], [2.3, 1.7]])
 _READINGS_A_STEP = 200_000  # keeps the arrays in the cache
+
+
+@dataclass(frozen=True)
+class SmallBody:
+    """Something that moves and is no person, such as a pet or a fan."""
+
+    moves: Truth
+    size: float  # the share of a person's loss, delay and scattering
 
 
 class SimulatedRoom:
@@ -59,7 +70,9 @@ class SimulatedRoom:
         rss_dbm: NDArray[np.int8] = self._rounds(np.array([self._clock_s]), people_m)[0]
         return rss_dbm
 
-    def record(self, truth: Truth, round_s: float | None = None) -> Recording:
+    def record(
+        self, truth: Truth, round_s: float | None = None, others: Sequence[SmallBody] = ()
+    ) -> Recording:
         """The rounds from the truth's start to its end. Where it says nothing, the room is empty."""
         if not truth.spans:
             raise ShadowlocError("there is nothing to simulate: the truth has no spans")
@@ -69,11 +82,14 @@ class SimulatedRoom:
         time_s = np.arange(start_s, end_s, round_s or self.round_s, dtype=float).round(6)
         time_s = time_s[time_s < end_s]
         people_m = truth.at(time_s).xy_m
+        others_m = [other.moves.at(time_s).xy_m[:, :1] for other in others]
+        sizes = [1.0] * people_m.shape[1] + [other.size for other in others]
+        bodies_m = np.hstack([people_m, *others_m])
         rss_dbm = np.empty((len(time_s), *self._level_dbm.shape), np.int8)
         step = _READINGS_A_STEP // self._level_dbm.size
         for first in range(0, len(time_s), step):
             rounds = slice(first, first + step)
-            rss_dbm[rounds] = self._rounds(time_s[rounds], people_m[rounds])
+            rss_dbm[rounds] = self._rounds(time_s[rounds], bodies_m[rounds], sizes)
         site = self.site
         return Recording(
             time_s, rss_dbm, site.node_ids, site.radio_channels, "simulated", truth, "the simulated room"
@@ -83,15 +99,18 @@ class SimulatedRoom:
         """A lasting step of about this size, up or down by channel, on both ways of some random links."""
         self._level_dbm += furniture_db(self.site, self._random, links, step_db)
 
-    def signal_dbm(self, time_s: Floats, people_m: Floats) -> Floats:
+    def signal_dbm(self, time_s: Floats, people_m: Floats, sizes: Sequence[float] = ()) -> Floats:
         """(rounds, channel, receiver, sender): what arrives, with people at (rounds, places, 2) or NaN."""
         each_s = time_s[:, None] + 7.0 * np.arange(people_m.shape[1])  # people sway out of step
         sway_m = SWAY_M * np.sin(each_s[..., None, None] * SWAY_RAD_PER_S).sum(axis=-1)
-        signal_dbm: Floats = self._level_dbm + self._propagation.power_db(people_m + sway_m, self._random)
+        sizes = sizes or [1.0] * people_m.shape[1]
+        signal_dbm: Floats = self._level_dbm + self._propagation.power_db(
+            people_m + sway_m, sizes, self._random
+        )
         return signal_dbm
 
-    def _rounds(self, time_s: Floats, people_m: Floats) -> NDArray[np.int8]:
-        return readings_dbm(self.signal_dbm(time_s, people_m), self.loss, self._random)
+    def _rounds(self, time_s: Floats, people_m: Floats, sizes: Sequence[float] = ()) -> NDArray[np.int8]:
+        return readings_dbm(self.signal_dbm(time_s, people_m, sizes), self.loss, self._random)
 
 
 def readings_dbm(signal_dbm: Floats, loss: float, random: np.random.Generator) -> NDArray[np.int8]:

@@ -8,7 +8,7 @@ from shadowloc.live.sim.people import People
 from shadowloc.room.placement import suggested_nodes
 from shadowloc.room.propagation import WALL_LOSS_DB
 from shadowloc.room.reach import covering_links
-from shadowloc.room.simulation import SimulatedRoom
+from shadowloc.room.simulation import SimulatedRoom, SmallBody
 from shadowloc.room.walks import come_and_go, random_walk
 from shadowloc.site import Site, Zone
 from shadowloc.truth import Span, Truth
@@ -92,3 +92,14 @@ def test_places_suggested_for_the_walls_cover_a_house_better_than_an_even_spread
     adjusted = blind_share()
     monkeypatch.setattr("shadowloc.room.placement._ADJUSTING_M", 0)
     assert adjusted < 0.8 * blind_share()
+
+
+def test_a_pet_moves_the_links_less_than_a_person_and_is_not_in_the_truth():
+    site, empty = flat(), Truth((Span(0, 10),))
+    walk = random_walk(site, 10)
+    pet, person, nobody = (
+        SimulatedRoom(site, loss=0).record(truth, others=others)
+        for truth, others in ((empty, [SmallBody(walk, 0.3)]), (walk, []), (empty, []))
+    )
+    pet_db, person_db = (abs(each.rss_dbm - nobody.rss_dbm).mean() for each in (pet, person))
+    assert pet_db / person_db == pytest.approx(0.3, abs=0.1) and pet.truth == empty

@@ -90,7 +90,7 @@ class _Sheet:
             self.pen.line(self.px(zone.polygon_m + zone.polygon_m[:1]), MUTED, 2)
         for wall in walls_m(site):
             self.pen.line(self.px(wall), INK, 6)
-        for zone in site.zones:
+        for zone in site.zones + site.ignored:
             self.label(np.mean(zone.polygon_m, axis=0).tolist(), zone.name, MUTED)
         for room in site.rooms:
             self.label(name_spot_m(site, room), room.name, INK)

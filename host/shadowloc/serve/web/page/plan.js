@@ -22,8 +22,9 @@ export function drawPlan(layout, snapshot) {
   }
   if (layout !== drawnLayout || view.widthPx !== plan.clientWidth || view.heightPx !== plan.clientHeight) {
     [drawnLayout, view] = [layout, new View(layout, plan.clientWidth, plan.clientHeight)];
-    byId("room-marks").replaceChildren(...layout.rooms.map(roomMark), ...layout.ignored.map(ignoredMark));
-    byId("zone-marks").replaceChildren(...layout.zones.map(zoneMark));
+    const ignored = layout.ignored.map((area) => zoneMark(area, "ignored"));
+    byId("room-marks").replaceChildren(...layout.rooms.map(roomMark), ...ignored);
+    byId("zone-marks").replaceChildren(...layout.zones.map((zone) => zoneMark(zone, "zone")));
     byId("fixed-marks").replaceChildren(...layout.nodes.map(nodeMark), scaleMark(view));
     drawFloor(view, layout);
   }
@@ -38,18 +39,17 @@ export function drawPlan(layout, snapshot) {
 }
 
 // The name goes under the top edge, where a person in the middle does not hide it.
-function zoneMark({ name, polygon_m }) {
+function zoneMark({ name, polygon_m }, kind) {
   const [xs, ys] = [0, 1].map((axis) => polygon_m.map((corner) => view.px(corner)[axis]));
   const [left, right, top, bottom] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
   const flatTop = ys.filter((y) => y < top + 8).length > 1;
   const row = xs.filter((_, index) => !flatTop || ys[index] < top + 8);
   const x = (Math.min(...row) + Math.max(...row)) / 2;
   const y = flatTop ? Math.min(top + 17, (top + bottom) / 2) : (top + bottom) / 2;
-  return areaMark("zone", name, polygon_m, [x, y]);
+  return areaMark(kind, name, polygon_m, [x, y]);
 }
 
 const roomMark = ({ name, polygon_m, name_m }) => areaMark("room", name, polygon_m, view.px(name_m));
-const ignoredMark = ({ polygon_m }) => svg("polygon", { class: "ignored", points: view.points(polygon_m) });
 
 function areaMark(kind, name, polygon_m, [x, y]) {
   const xs = polygon_m.map((corner) => view.px(corner)[0]);

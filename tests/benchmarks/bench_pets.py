@@ -1,0 +1,54 @@
+"""Made-up pets and fans in the simulated flats: the figures of docs/simulation.md."""
+
+import math
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from shadowloc.localize.locator import Locator
+from shadowloc.localize.scoring import score
+from shadowloc.room.simulation import SmallBody
+from shadowloc.room.walks import random_walk
+from shadowloc.site import Zone
+from shadowloc.truth import Span, Truth
+from tests.benchmarks.figures import Figure
+from tests.flats import FLATS, box, flat
+from tests.rooms import Room
+
+BASIS = "simulated room"
+SECONDS, ROUND_S = 120, 0.25
+SIZES = 0.1, 0.2, 0.4
+FAN_M, FAN_AREA = (9.2, 0.8), Zone("fan", box(8.4, 0, 10, 1.6))
+
+
+def fan(size):
+    """Its head swings by 0.3 m and back, every 6 s."""
+    ends_m = [(FAN_M[0] + 0.15 * math.cos(math.pi * swing), FAN_M[1]) for swing in range(SECONDS // 3 + 1)]
+    swings = (Span(3 * swing, 3 * swing + 3, *ends) for swing, ends in enumerate(pairwise(ends_m)))
+    return SmallBody(Truth(tuple(swings)), size)
+
+
+def shares(home, size):
+    """Of the rounds."""
+    site, simulation, empty = home.site, home.simulation(), Truth((Span(0, SECONDS),))
+    pet = SmallBody(random_walk(site, SECONDS, home.seed), size)
+    ignoring = home.model.with_site(replace(site, ignored=(FAN_AREA,)))
+
+    def scored(model, truth, body):
+        return score(Locator(model).locate(simulation.record(truth, ROUND_S, [body])), truth)
+
+    return {
+        "a pet alone is listed": scored(home.model, empty, pet).ghost_rate,
+        "a person and a pet count as one": scored(home.model, random_walk(site, SECONDS), pet).counted_rate,
+        "a fan is listed": scored(home.model, empty, fan(size)).ghost_rate,
+        "a fan in an ignored area is listed": scored(ignoring, empty, fan(size)).ghost_rate,
+    }
+
+
+def run(data_dir):
+    homes = [Room(flat(name), seed) for seed, name in enumerate(FLATS, 100)]
+    for size in SIZES:
+        found = [shares(home, size) for home in homes]
+        for what in found[0]:
+            yield Figure(f"size {size}: {what}", 100 * np.mean([each[what] for each in found]), "%", BASIS)
