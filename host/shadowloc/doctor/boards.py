@@ -1,9 +1,11 @@
-"""The faults that the boards tell of themselves: their supply, resets, timing and crystal."""
+"""The faults that the boards tell of themselves: their supply, resets, timing, crystal and version."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from shadowloc.doctor.finding import Finding
+from shadowloc.doctor.finding import Finding, name_nodes
 from shadowloc.link.node_health import NodeHealth
+from shadowloc.link.update_call import Answer
 
 LOW_SUPPLY_V = 2.3  # the chip needs 2.0 V, also while it sends, and its ADC is good to a few percent
 MOST_CLOCK_PPM = 80  # between two crystals that are each within 802.15.4's 40
@@ -16,6 +18,18 @@ def check_boards(health: dict[int, NodeHealth], sink_supply_v: float) -> list[Fi
     if sink_supply_v < LOW_SUPPLY_V:
         findings.append(Finding("supply", f"the sink's supply is at {sink_supply_v:.2f} V", SUPPLY_REMEDY))
     return findings
+
+
+def check_versions(answers: dict[int, Answer]) -> Iterator[Finding]:
+    """Each kind of board has a build of its own. A version does not tell which of two is the newer."""
+    by_board: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for node_id, answer in sorted(answers.items()):
+        by_board[answer.board][answer.version].append(node_id)
+    for by_version in by_board.values():
+        _, *fewer = sorted(by_version.values(), key=len, reverse=True)
+        if odd := sorted(node_id for node_ids in fewer for node_id in node_ids):
+            what = f"the firmware of {name_nodes(odd)} is not the version that the others run"
+            yield Finding("version", what, "Update them all: `host flash --all --port`.", tuple(odd), False)
 
 
 def check_nodes(health: dict[int, NodeHealth]) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median_low
 
-from shadowloc.doctor.boards import check_boards
+from shadowloc.doctor.boards import check_boards, check_versions
 from shadowloc.doctor.figures import ENOUGH_ROUNDS, LinkFigures, measure_links
 from shadowloc.doctor.finding import Finding
 from shadowloc.doctor.links import check_links, lossy_channels
@@ -17,6 +17,7 @@ from shadowloc.doctor.sink import check_sink
 from shadowloc.errors import ShadowlocError
 from shadowloc.files.recordings import stream_recording
 from shadowloc.link.node_health import NodeHealth
+from shadowloc.link.update_call import Answer
 from shadowloc.live.connect import Session, connect
 from shadowloc.recording import Recording, join_recordings
 from shadowloc.site import Site
@@ -37,6 +38,7 @@ class Examination:
     at_sink_dbm: dict[int, int] = field(default_factory=dict)
     health: dict[int, NodeHealth] = field(default_factory=dict)
     neighbours: Neighbours | None = None
+    versions: dict[int, str] = field(default_factory=dict)
 
     @property
     def problems(self) -> list[Finding]:
@@ -74,6 +76,9 @@ def examine_network(port: str, site: Site, seconds: float | None, key: bytes | N
         findings = check_sink(addresses, at_sink_dbm, before, sink.counters, sink.status.reset_cause)
         findings += check_boards(sink.node_health, sink.status.supply_v)
         examination = replace(examination, health=sink.node_health)
+        answers = _ask_versions(session)
+    findings += check_versions(answers)
+    examination = replace(examination, versions={node: answer.version for node, answer in answers.items()})
     # Two boards with one id drown each other out, which says nothing of their links.
     doubled = {node for finding in findings if finding.kind == "duplicate" for node in finding.nodes}
     findings += [finding for finding in examination.findings if not doubled or set(finding.nodes) != doubled]
@@ -81,6 +86,14 @@ def examine_network(port: str, site: Site, seconds: float | None, key: bytes | N
     return replace(
         examination, findings=findings + neighbours.findings, at_sink_dbm=at_sink_dbm, neighbours=neighbours
     )
+
+
+def _ask_versions(session: Session) -> dict[int, Answer]:
+    if not session.sink.has_key:
+        log.info("The nodes' versions are left out: asking for them takes the site's key file.")
+        return {}
+    with session.sink.call_nodes(join_s=1) as call:
+        return call.answers
 
 
 def _until_sure(site: Site, listen: Callable[[], Iterator[Recording]]) -> Examination:

@@ -4,11 +4,10 @@ import numpy as np
 
 from shadowloc.doctor.examination import Examination
 from shadowloc.doctor.figures import LinkFigures, mean_known
-from shadowloc.doctor.finding import Finding, name_nodes
+from shadowloc.doctor.finding import name_nodes
 from shadowloc.doctor.health import channel_loss
 from shadowloc.doctor.neighbours import Neighbours, other_networks
 from shadowloc.doctor.placement import LEAST_NODES, Placement
-from shadowloc.link.node_health import NodeHealth
 
 
 def format_report(examination: Examination) -> str:
@@ -16,7 +15,7 @@ def format_report(examination: Examination) -> str:
     lines = [
         examination.title,
         "",
-        *_node_table(figures, examination.at_sink_dbm, examination.health, findings),
+        *_node_table(examination),
         "",
         *_channel_table(figures),
         "",
@@ -28,9 +27,8 @@ def format_report(examination: Examination) -> str:
     return "\n".join(lines + ([] if examination.problems else ["No problems found."]))
 
 
-def _node_table(
-    figures: LinkFigures, at_sink_dbm: dict[int, int], health: dict[int, NodeHealth], findings: list[Finding]
-) -> list[str]:
+def _node_table(examination: Examination) -> list[str]:
+    figures, at_sink_dbm, health = examination.figures, examination.at_sink_dbm, examination.health
     delivered = np.where(figures.working_links, figures.delivered, np.nan)
     columns = {
         "heard by": figures.delivered.any(axis=0).sum(axis=0),
@@ -45,10 +43,12 @@ def _node_table(
         columns["supply mV"] = 1000 * np.array([node and node.supply_v for node in told], float)
         columns["resets"] = np.array([node and node.resets for node in told], float)
         columns["late"] = np.array([node and node.late_slots for node in told], float)
-    lines = ["  ".join(["node", *columns])]
+    lines = ["  ".join(["node", *columns, *([" version"] if examination.versions else [])])]
     for index, node_id in enumerate(figures.node_ids):
         cells = [_number(values[index], len(name)) for name, values in columns.items()]
-        kinds = sorted({finding.kind for finding in findings if node_id in finding.nodes})
+        if examination.versions:
+            cells.append(examination.versions.get(node_id, "-").rjust(8))
+        kinds = sorted({finding.kind for finding in examination.findings if node_id in finding.nodes})
         lines.append("  ".join([f"{node_id:4d}", *cells, ", ".join(kinds)]).rstrip())
     return lines
 

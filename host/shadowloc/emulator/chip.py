@@ -1,5 +1,7 @@
 """One emulated CC2530 module, with the handles that a test bench has on a real one, and some more."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
@@ -188,6 +190,29 @@ class Chip:
     def cut_power_at_flash_operation(self, count: int) -> None:
         """Lets `count` erases and word writes finish, and cuts the power during the next."""
         self._core.cut_at_flash_operation = self.flash_operations + count
+
+    @contextmanager
+    def copying_cuts_to(self, twin: "Chip", on_cut: Callable[[], None]) -> Iterator[None]:
+        """Shows what a power cut during each erase and word write would leave, while this chip runs on.
+
+        Each time, the twin is left without power and with that flash, and `on_cut` is called.
+        """
+        if twin.network is self.network or twin._core.flash_bytes != self._core.flash_bytes:
+            raise ValueError("the twin needs a network of its own, and as much flash")
+        errors: list[BaseException] = []
+
+        def cut() -> None:
+            lib.flash_copy_cut(twin._core, self._core)
+            on_cut()
+
+        callback = ffi.callback("void(void)", cut, onerror=lambda _, error, __: errors.append(error))
+        self._core.on_flash_operation = callback
+        try:
+            yield
+        finally:
+            self._core.on_flash_operation = ffi.NULL
+        if errors:
+            raise errors[0]
 
     def peek(self, address: int) -> int:
         """What a register holds, by its XDATA address (an SFR's is 0x7000 more), with no side effect."""

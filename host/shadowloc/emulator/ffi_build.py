@@ -46,6 +46,7 @@ ffi.cdef("""
         int32_t breakpoint;
         uint64_t profile[...], cycles;
         int64_t flash_operations, cut_at_flash_operation;
+        void (*on_flash_operation)(void);
         ...;
     } chip_t;
     typedef struct {
@@ -87,6 +88,7 @@ ffi.cdef("""
     void chip_power_off(chip_t *chip);
     void charge_settle(chip_t *chip);
     void flash_forget_writes(chip_t *chip, uint32_t start, uint32_t count);
+    void flash_copy_cut(chip_t *twin, const chip_t *chip);
     void bus_map_code(chip_t *chip);
     void uart_host_send(chip_t *chip, const uint8_t *bytes, size_t count);
 """)

@@ -2,7 +2,7 @@
 
 import hashlib
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from intelhex import HexReaderError, IntelHex
@@ -28,13 +28,35 @@ _MOST_PROGRAM_BYTES = lib.LOADER_SLOT_BYTES - lib.LOADER_SLOT_BYTES % lib.UPDATE
 
 @dataclass(frozen=True)
 class NodeProgram:
+    path: Path
     loader: bytes  # all that lies below the first slot
-    slots: tuple[bytes, bytes]  # the program as linked for each, with no key or id in it
-    version: str  # part of a hash of both
-    board: Board
+    slots: tuple[bytes, ...]  # the program as linked for each, with no key or id in it
+
+    @property
+    def version(self) -> str:
+        return f"{unpack('update_label_t', self._label).version:08x}"
+
+    @property
+    def board(self) -> Board:
+        return list(Board)[int(unpack("update_label_t", self._label).board)]
+
+    def with_version(self, version: str) -> "NodeProgram":
+        board = list(Board).index(self.board)
+        label = pack("update_label_t", marker=_LABEL_MARKER, version=int(version, 16), board=board)
+        return replace(self, slots=tuple(slot.replace(self._label, label) for slot in self.slots))
+
+    def image(self, key: bytes, node_id: int) -> bytes:
+        """A node's flash from address 0: the loader, with the key and the id, and the first slot."""
+        loader = _with_settings(self.path, self.loader, settings_record(key, node_id))
+        return _whole_pages(self.path, loader + self.slots[0], _NODE_LOCK_PAGE)
+
+    @property
+    def _label(self) -> bytes:
+        return self.slots[0][self.slots[0].index(_LABEL_MARKER) :][: ffi.sizeof("update_label_t")]
 
 
 def read_node_program(program: Path) -> NodeProgram:
+    """Its version is part of a hash of its code."""
     flash = _read_hex(program)
     first = flash[lib.LOADER_FIRST_SLOT : _SECOND_BANK].rstrip(_ERASED)
     second = flash[lib.LOADER_SECOND_SLOT :].rstrip(_ERASED)
@@ -44,22 +66,13 @@ def read_node_program(program: Path) -> NodeProgram:
         raise ShadowlocError(
             f"{program}: the program has over {_MOST_PROGRAM_BYTES} bytes, and so nears the page of lock bits"
         )
-    version = int.from_bytes(hashlib.sha256(first + second).digest()[:4])
-    blank = first[first.index(_LABEL_MARKER) :][: ffi.sizeof("update_label_t")]
-    board = unpack("update_label_t", blank).board
-    label = pack("update_label_t", marker=_LABEL_MARKER, version=version, board=board)
-    slots = first.replace(blank, label), second.replace(blank, label)
-    return NodeProgram(flash[: lib.LOADER_FIRST_SLOT], slots, f"{version:08x}", list(Board)[board])
+    version = hashlib.sha256(first + second).digest()[:4].hex()
+    return NodeProgram(program, flash[: lib.LOADER_FIRST_SLOT], (first, second)).with_version(version)
 
 
 def node_images(program: Path, key: bytes, node_ids: list[int]) -> list[bytes]:
-    """The flash of each node from address 0: the loader, with the key and the id, and the first slot."""
     node = read_node_program(program)
-    flash = node.loader + node.slots[0]
-    return [
-        _whole_pages(program, _with_settings(program, flash, settings_record(key, node_id)), _NODE_LOCK_PAGE)
-        for node_id in node_ids
-    ]
+    return [node.image(key, node_id) for node_id in node_ids]
 
 
 def sink_block(block: bytes) -> bytes:

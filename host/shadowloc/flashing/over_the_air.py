@@ -12,7 +12,8 @@ from shadowloc.link._wire import lib
 from shadowloc.link.sink import Sink
 from shadowloc.link.update_call import Answer, Call, State
 
-_MOST_CALLS = 5
+_MOST_CALLS = 8
+_PATIENT_CALLS = 4  # each waits 10 s, and a node that has long had no sink rests for up to 40
 _MOST_SENDINGS = 2  # to one node. A power cut may have spoilt the first
 
 log = logging.getLogger(__name__)
@@ -58,16 +59,19 @@ class Update:
 
     def run(self, sink: Sink) -> None:
         """Each call keeps the programs that have rejoined since the last, and sends those still needed."""
-        for calls_left in reversed(range(_MOST_CALLS)):
+        for calls in range(1, _MOST_CALLS + 1):
             self._has_news = False
             with sink.call_nodes() as call:
                 boards = {_board_of(answer) for answer in call.answers.values()}
-                self._serve(call, may_send=calls_left > 0)
+                self._serve(call, may_send=calls < _MOST_CALLS)
             for board in boards - self._programs.keys():  # only now: the nodes would not wait for a build
                 self._programs[board] = self._program_for(board)
                 self._has_news = True
+            silent = [node_id for node_id, outcome in self.outcomes.items() if outcome is Outcome.SILENT]
             if not self._has_news:
-                return
+                if not silent or calls > _PATIENT_CALLS:
+                    return
+                log.info("Waiting for node %s.", ", ".join(map(str, silent)))
 
     def _serve(self, call: Call, may_send: bool) -> None:
         on_trial: list[int] = []

@@ -20,10 +20,9 @@ from shadowloc.link.node_health import NodeHealth
 from shadowloc.link.status import Counters, SinkStatus
 from shadowloc.link.stream import Stream
 from shadowloc.link.survey import ChannelSurvey, survey
-from shadowloc.link.update_call import Call, announce_call
-from shadowloc.link.update_frames import Sealer
+from shadowloc.link.update_call import Call, start_call
 from shadowloc.link.wire import unpack
-from shadowloc.recording import NOT_HEARD, Recording, Source, check_fits, elapsed_ms
+from shadowloc.recording import Recording, Source, check_fits, elapsed_ms
 from shadowloc.site import Site
 from shadowloc.track import Track
 
@@ -147,15 +146,12 @@ class Sink:
         That stops the network, so wait for the nodes afterwards.
         """
         assert self._key and not self._site.round_period_s
-        site, connection = self._site, self._connection
+        running = greet(self._connection, self._key)  # a sink that was left alone is back at its own period
+        self._earlier_period_s = max(self._earlier_period_s, running.longest_period_s)
+        self._stream.restart()
         self.wait_for_nodes(join_s)
-        channel = self._clearest_channel()
-        sealer = Sealer(self._key, announce_call(connection, channel))
         try:
-            for _ in range(2 + math.ceil(lib.UPDATE_CALLS / len(site.radio_channels))):
-                self._next_round()
-            call = Call(connection, sealer, site.node_ids, channel, network_config(site)["tx_power_half_dbm"])
-            call.ask(self.heard_dbm)
+            call = start_call(self._connection, self._stream, self._key, self.heard_dbm)
             yield call
             call.leave()
         finally:
@@ -214,11 +210,6 @@ class Sink:
     def _next_round(self) -> Recording | None:
         self._is_replaying = False
         return self._stream.next_round()
-
-    def _clearest_channel(self) -> int:
-        rounds = filter(None, (self._next_round() for _ in range(3)))
-        heard = sum((one.rss_dbm != NOT_HEARD).sum(axis=(0, 2, 3)) for one in rounds)
-        return self._site.radio_channels[np.argmax(heard)]
 
     def _listen(self, seconds: float, until: Callable[[], bool]) -> None:
         """For that long after the last new node, and longer where rounds are or were far apart."""

@@ -27,6 +27,7 @@ class Stream:
         self.fixes: deque[tuple[float, bytes]] = deque(maxlen=_FIXES_KEPT)  # time_s and payload
         self.addresses: dict[int, set[str]] = {}  # by node id, from join requests
         self.is_gathering = False  # the network is still leaving out its pauses, for nodes to join
+        self.epoch = b""  # as the sink last told it, when it called the nodes
         self._connection = connection
         self.site = site
         self._source = source
@@ -86,6 +87,8 @@ class Stream:
             self._take_fix(frame.payload)
         elif frame.type == lib.SERIAL_JOIN:
             self._take_join(frame.payload)
+        elif frame.type == lib.SERIAL_EPOCH:
+            self.epoch = frame.payload
         return None
 
     def _take_status(self, payload: bytes) -> None:

@@ -5,11 +5,16 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
+import numpy as np
+
 from shadowloc.link._wire import ffi, lib
+from shadowloc.link.config import network_config
 from shadowloc.link.connection import RESULT_BYTES, Connection
+from shadowloc.link.stream import Stream
 from shadowloc.link.transfers import require
 from shadowloc.link.update_frames import Sealer
 from shadowloc.link.wire import pack, unpack
+from shadowloc.recording import NOT_HEARD
 
 _CHUNK_BYTES: int = lib.UPDATE_CHUNK_BYTES
 _WINDOW_CHUNKS = 8 * lib.UPDATE_WINDOW_BYTES
@@ -155,15 +160,29 @@ class Call:
         return [frame.payload for frame in connection.frames if frame.type == lib.SERIAL_ANSWER]
 
 
-def announce_call(connection: Connection, channel: int) -> bytes:
-    """Has a running network's beacons call the nodes to that channel. Returns the epoch."""
-    epoch, result = b"", None
+def start_call(connection: Connection, stream: Stream, key: bytes, node_ids: Iterable[int]) -> Call:
+    """Has a network that runs at the full rate call its nodes, and asks these how they stand."""
+    site, channel = stream.site, _clearest_channel(stream)
+    stream.epoch = b""
     for _ in range(_SERIAL_TRIES):
-        result = connection.ask(lib.SERIAL_CALL, pack("serial_call_t", channel=channel), _ANSWER_S, tries=1)
-        if epoch := connection.last_payload(lib.SERIAL_EPOCH):
+        connection.send(lib.SERIAL_CALL, pack("serial_call_t", channel=channel))
+        for _ in range(2 + math.ceil(lib.UPDATE_CALLS / len(site.radio_channels))):
+            if not stream.next_round():
+                break
+        if stream.epoch:
             break
-    require(connection, "calling the nodes", lib.SERIAL_RESULT_DONE if epoch else result or None)
-    return epoch
+    else:
+        require(connection, "calling the nodes", None)
+    power = network_config(site)["tx_power_half_dbm"]
+    call = Call(connection, Sealer(key, stream.epoch), site.node_ids, channel, power)
+    call.ask(node_ids)
+    return call
+
+
+def _clearest_channel(stream: Stream) -> int:
+    rounds = filter(None, (stream.next_round() for _ in range(3)))
+    heard = sum((one.rss_dbm != NOT_HEARD).sum(axis=(0, 2, 3)) for one in rounds)
+    return stream.site.radio_channels[np.argmax(heard)]
 
 
 def _read_answer(text: bytes, window: int) -> Answer:

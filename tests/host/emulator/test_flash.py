@@ -1,7 +1,7 @@
 import pytest
 from pytest import approx
 
-from shadowloc.emulator import EmulatorFault
+from shadowloc.emulator import Chip, EmulatorFault
 from tests.host.emulator.programs import reports, run, start
 
 PAGE = 2048
@@ -81,3 +81,29 @@ def test_a_planned_cut_spoils_just_that_word():
         assert (chip.powered, reports(chip), left[:8], left[12:]) == (False, [], bytes(8), b"\xff" * 4)
         spoilt.add(left[8:12])
     assert len(spoilt) > 5
+
+
+def readings(chip, address, count):
+    """What those bytes hold after each of several resets, with the program never running."""
+    return {chip.reboot() or chip.read_flash(address, count) for _ in range(8)}
+
+
+def test_bits_that_a_cut_left_marginal_read_either_way_until_they_are_erased():
+    chip = start("erase(9);", FLASH)
+    chip.write_flash(9 * PAGE, bytes(PAGE))
+    chip.run(0.01)
+    chip.power_off()
+    assert len(readings(chip, 9 * PAGE, PAGE)) == 8
+    chip.run(0.03)
+    assert readings(chip, 9 * PAGE, PAGE) == {b"\xff" * PAGE}
+
+
+def test_a_twin_gets_each_cut_and_a_word_may_look_whole_only_at_times():
+    chip, twin, left = start("write(9, 200);", FLASH, data=[0xFC] * 200), Chip(b""), []
+    with chip.copying_cuts_to(twin, lambda: left.append(readings(twin, 9 * PAGE, 200))):
+        chip.run(0.01)
+    assert (len(left), chip.read_flash(9 * PAGE, 200)) == (50, b"\xfc" * 200)
+    assert all(one[: 4 * at] == b"\xfc" * 4 * at for at, ones in enumerate(left) for one in ones)
+    assert all(set(one[4 * at + 4 :]) <= {0xFF} for at, ones in enumerate(left) for one in ones)
+    whole = [{one[4 * at :][:4] == b"\xfc" * 4 for one in ones} for at, ones in enumerate(left)]
+    assert {False} in whole and {True} in whole and {False, True} in whole

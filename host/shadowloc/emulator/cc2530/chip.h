@@ -194,6 +194,9 @@ typedef struct chip {
     uint32_t flash_bytes;
     _Alignas(FLASH_WORD_BYTES) uint8_t flash[MAX_FLASH_BYTES];
     uint8_t zeroed_twice[MAX_FLASH_BYTES], word_writes[MAX_FLASH_BYTES / 4];
+    uint8_t marginal[MAX_FLASH_BYTES]; /* the bits that a power cut has left between 0 and 1 */
+    bool has_marginal;
+    void (*on_flash_operation)(void);
     uint16_t page_writes[MAX_FLASH_BYTES / FLASH_PAGE_BYTES];
     uint64_t profile[0x10000];
 } chip_t;
@@ -283,6 +286,7 @@ void dma_event(chip_t *chip);
 /* flash.c */
 bool flash_is_busy(const chip_t *chip);
 void flash_interrupt(chip_t *chip);
+void flash_copy_cut(chip_t *twin, const chip_t *chip);
 void flash_forget_writes(chip_t *chip, uint32_t start, uint32_t count);
 void flash_event(chip_t *chip);
 

@@ -7,6 +7,7 @@
 #define MAX_WORD_WRITES 8
 #define MAX_PAGE_WRITES 1024
 #define LOCK_BYTES 16
+#define MARGIN 0.15 /* of an operation's time, for which a cell is neither 0 nor 1. A guess */
 
 enum { BUSY = 0x80, FULL = 0x40, ABORTED = 0x20, CACHE_MODE = 0x0C, WRITE = 0x02, ERASE = 0x01 };
 
@@ -48,33 +49,76 @@ static bool check_target(chip_t *chip)
 static void begin_operation(chip_t *chip, moment_t duration)
 {
     chip_schedule(chip, EVENT_FLASH, chip->now + duration);
+    if (chip->on_flash_operation)
+        chip->on_flash_operation();
     if (chip->flash_operations++ == chip->cut_at_flash_operation)
         chip_power_off(chip);
 }
 
-/* Each bit that was to change has done so with one and the same chance, anywhere from none to all. */
-void flash_interrupt(chip_t *chip)
+/* Each bit that was to change does so at a moment of its own. The cut finds from none to all of them done,
+ * and leaves those marginal whose moment was near. */
+static void cut_operation(chip_t *chip)
 {
     const bool erasing = REG(FCTL) & ERASE;
-    if (!erasing && !(REG(FCTL) & FULL))
-        return;
     if (chip->quirks.cut_spoils_page) {
         random_fill(&chip->random, chip->flash + target_page_start(chip), FLASH_PAGE_BYTES);
         return;
     }
-    uint8_t *bytes = chip->flash + (erasing ? target_page_start(chip) : target(chip));
-    const double progress = random_fraction(&chip->random);
-    for (int place = 0; place < (erasing ? FLASH_PAGE_BYTES : FLASH_WORD_BYTES); place++) {
-        const uint8_t goal = erasing ? 0xFF : bytes[place] & chip->state.flash.word[place];
-        for (int bit = 1; bit < 0x100; bit <<= 1)
-            if (random_fraction(&chip->random) < progress)
-                bytes[place] = (uint8_t)((bytes[place] & ~bit) | (goal & bit));
+    const uint32_t start = erasing ? target_page_start(chip) : target(chip);
+    const double progress = random_fraction(&chip->random) * (1 + 2 * MARGIN) - MARGIN;
+    for (uint32_t place = 0; place < (erasing ? FLASH_PAGE_BYTES : FLASH_WORD_BYTES); place++) {
+        uint8_t *byte = &chip->flash[start + place], *marginal = &chip->marginal[start + place];
+        const int changing = erasing ? ~*byte | *marginal : (*byte | *marginal) & ~chip->state.flash.word[place];
+        for (int bit = 1; bit < 0x100; bit <<= 1) {
+            const double lead = changing & bit ? progress - random_fraction(&chip->random) : -1;
+            if (lead > MARGIN / 2) {
+                *byte = (uint8_t)(erasing ? *byte | bit : *byte & ~bit);
+                *marginal &= (uint8_t)~bit;
+            } else if (lead > -MARGIN / 2) {
+                *marginal |= (uint8_t)bit;
+                chip->has_marginal = true;
+            }
+        }
     }
+}
+
+static void draw_marginal_bits(chip_t *chip)
+{
+    chip->has_marginal = false;
+    for (uint32_t address = 0; address < chip->flash_bytes; address++) {
+        if (chip->marginal[address]) {
+            chip->flash[address] ^= chip->marginal[address] & (uint8_t)random_next(&chip->random);
+            chip->has_marginal = true;
+        }
+    }
+}
+
+/* For every reset. A marginal bit may read otherwise after each, until it is written to 0 or erased. */
+void flash_interrupt(chip_t *chip)
+{
+    if (REG(FCTL) & (ERASE | FULL))
+        cut_operation(chip);
+    if (chip->has_marginal)
+        draw_marginal_bits(chip);
+}
+
+/* The twin, which has as much flash, is left as a power cut would now leave the chip. */
+void flash_copy_cut(chip_t *twin, const chip_t *chip)
+{
+    chip_power_off(twin);
+    flash_forget_writes(twin, 0, twin->flash_bytes);
+    memcpy(twin->flash, chip->flash, chip->flash_bytes);
+    memcpy(twin->marginal, chip->marginal, chip->flash_bytes);
+    twin->has_marginal = chip->has_marginal;
+    twin->state.flash = chip->state.flash;
+    memcpy(twin->xdata + FCTL, chip->xdata + FCTL, FADDRH - FCTL + 1);
+    chip_power_off(twin);
 }
 
 void flash_forget_writes(chip_t *chip, uint32_t start, uint32_t count)
 {
     memset(chip->zeroed_twice + start, 0, count);
+    memset(chip->marginal + start, 0, count);
     memset(chip->word_writes + start / FLASH_WORD_BYTES, 0, count / FLASH_WORD_BYTES);
     for (uint32_t page = start / FLASH_PAGE_BYTES; page * FLASH_PAGE_BYTES < start + count; page++)
         chip->page_writes[page] = 0;
@@ -99,6 +143,7 @@ static void program_word(chip_t *chip)
             chip_fault(chip, "a flash bit at 0x%05X is written to 0 more than twice between erases", address);
         chip->zeroed_twice[address] |= zeros & (uint8_t)~chip->flash[address];
         chip->flash[address] &= (uint8_t)~zeros;
+        chip->marginal[address] &= (uint8_t)~zeros;
     }
     if (!++REG(FADDRL))
         REG(FADDRH)++;

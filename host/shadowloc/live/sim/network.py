@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from shadowloc.emulator import Chip, Network
 from shadowloc.files.keys import KEY_BYTES
 from shadowloc.flashing.build import build_image
-from shadowloc.flashing.images import node_images, sink_image
+from shadowloc.flashing.images import read_node_program, sink_image
 from shadowloc.live.sim.options import SimOptions
 from shadowloc.live.sim.people import People
 from shadowloc.recording import NOT_HEARD
@@ -19,6 +19,7 @@ from shadowloc.site import Site
 _BROKEN_ANTENNA_DB = 35
 _LOOSE_ANTENNA_DB = 7.0  # rms
 _FLAT_BATTERY_V = 2.1
+_OLD_VERSION = "00000001"
 _JAM_FRAME = bytes(20)
 _JAM_FRAMES_PER_S = 320
 
@@ -39,10 +40,11 @@ class SimulatedNetwork:
             self.air.add_foreign_network(channel)
         for channel in set(options.wifi):
             self.air.add_noise(channel)
-        program = build_image("node")
+        program = read_node_program(build_image("node"))
         for node_id in (*site.node_ids, *options.duplicate):
             key = secrets.token_bytes(KEY_BYTES) if node_id in options.wrong_key else self.key
-            chip = self._add_chip(node_images(program, key, [node_id])[0])
+            flashed = program.with_version(_OLD_VERSION) if node_id in options.outdated else program
+            chip = self._add_chip(flashed.image(key, node_id))
             if node_id in options.flat:
                 chip.supply_v = _FLAT_BATTERY_V
             if node_id in options.silent:

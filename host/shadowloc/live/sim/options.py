@@ -12,7 +12,7 @@ from shadowloc.site import Site
 
 _Seconds = Annotated[float, Meta(ge=0)]
 _Channel = Annotated[int, Meta(ge=11, le=26)]
-_NODE_LISTS = ("silent", "swap", "duplicate", "wrong_key", "weak", "noisy", "flat")
+_NODE_LISTS = ("silent", "swap", "duplicate", "wrong_key", "weak", "noisy", "flat", "outdated")
 
 
 class SimOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -30,6 +30,7 @@ class SimOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     weak: tuple[int, ...] = ()
     noisy: tuple[int, ...] = ()
     flat: tuple[int, ...] = ()  # batteries
+    outdated: tuple[int, ...] = ()  # firmware
     jam: tuple[int, ...] = ()  # channels
     zigbee: tuple[_Channel, ...] = ()  # each has an idle foreign network
     wifi: tuple[_Channel, ...] = ()  # each is busy with noise for 30% of the time
