@@ -12,7 +12,7 @@ from shadowloc.flashing.build import SOURCES
 from shadowloc.flashing.over_the_air import Outcome, Update
 from shadowloc.link._wire import lib
 from shadowloc.link.update_call import State
-from tests.firmware.rig import KEY, Rig, site_of
+from tests.firmware.rig import KEY, Rig, address_of, site_of
 from tests.firmware.updates import (
     LOADER_BYTES,
     SLOTS,
@@ -120,6 +120,53 @@ def test_a_node_falls_back_by_itself(symbol, code):
     assert runs(rig.nodes[0], flashed())
     rig.sink_chip.power_on()
     assert rig.sink.wait_for_nodes(60) == ()
+
+
+def share_asleep(rig, seconds):
+    return sum(rig.network.run(0.01) or rig.nodes[0].asleep for _ in range(100 * seconds)) / (100 * seconds)
+
+
+def test_nodes_that_sleep_are_updated_and_sleep_again_in_the_second_slot():
+    rig = Rig(site_of(3, round_period_s=2.0)).join()
+    assert share_asleep(rig, 3) > 0.9
+    rig.sink.set_round_period(0)
+    assert set(update(rig, release(1)).values()) == {Outcome.UPDATED}
+    rig.sink.set_round_period(1)
+    assert rig.sink.wait_for_nodes() == ()
+    assert rig.delivered(rig.take(5)[1:]) == 1
+    assert share_asleep(rig, 3) > 0.9 and all(runs(node, release(1)) for node in rig.nodes)
+
+
+def test_nodes_that_have_had_no_sink_for_a_day_are_waited_for():
+    rig = Rig(site_of(3, (16,), round_period_s=1.0)).join()
+    rig.take(2)
+    rig.sink_chip.power_off()
+    rig.network.run(6)
+    for node in rig.nodes:
+        node.write_xdata(address_of("search_age_s", "node"), (86400).to_bytes(4, "little"))
+    assert share_asleep(rig, 12) > 0.5
+    rig.sink_chip.power_on()
+    rig.site = site_of(3, (21,))
+    assert set(update(rig.attach(), release(1)).values()) == {Outcome.UPDATED}
+
+
+def test_a_trial_also_ends_on_a_node_that_sleeps():
+    rig = small_rig()
+    with rig.sink.call_nodes() as call:
+        call.send_program([1], release(1).slots[1], 1, lambda _: None)
+    rig.sink.set_round_period(1)
+    rig.take_seconds(lib.UPDATE_TRIAL_S - 5)
+    assert runs(rig.nodes[0], release(1)) and share_asleep(rig, 2) > 0.9
+    rig.take_seconds(8)
+    assert runs(rig.nodes[0], flashed()) and rig.sink.wait_for_nodes() == ()
+
+
+def test_an_update_outlasts_a_reset_of_the_sink():
+    rig = small_rig()
+    rig.network.loss = 0.2
+    job = Update([1, 2, 3], lambda _: release(1), lambda _: rig.sink_chip.reboot())
+    job.run(rig.sink)
+    assert set(job.outcomes.values()) == {Outcome.UPDATED}
 
 
 def test_nodes_whose_host_goes_away_join_again_with_the_old_program():

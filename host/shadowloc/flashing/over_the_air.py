@@ -13,8 +13,8 @@ from shadowloc.link.sink import Sink
 from shadowloc.link.update_call import Answer, Call, State
 
 _MOST_CALLS = 8
-_PATIENT_CALLS = 4  # each waits 10 s, and a node that has long had no sink rests for up to 40
-_MOST_SENDINGS = 2  # to one node. A power cut may have spoilt the first
+_PATIENT_CALLS = 4  # each waits 10 s, and a node that has long had no sink may take 40 to find one
+_MOST_TRIES = 2  # for one node. A power cut may have spoilt the first
 
 log = logging.getLogger(__name__)
 
@@ -54,8 +54,8 @@ class Update:
         self._program_for = program_for
         self._progress = progress
         self._programs = {Board.BARE: program_for(Board.BARE)}
-        self._sendings: Counter[int] = Counter()
-        self._has_news = False
+        self._tries: Counter[int] = Counter()
+        self._has_news = False  # something is under way that another call would finish
 
     def run(self, sink: Sink) -> None:
         """Each call keeps the programs that have rejoined since the last, and sends those still needed."""
@@ -80,7 +80,7 @@ class Update:
             answer = call.answers.get(node_id)
             if not answer:
                 if outcome in (Outcome.CUT_OFF, Outcome.FELL_BACK, Outcome.UNCONFIRMED):
-                    self._has_news |= self._count_sending(node_id)
+                    self._has_news |= self._may_try(node_id)
                 continue
             self.versions[node_id] = answer.version
             if _board_of(answer) not in self._programs:
@@ -97,15 +97,16 @@ class Update:
                 self.outcomes[node_id] = _REFUSALS[answer.state]
             elif answer.state == State.ON_TRIAL:  # of an earlier update, which the end of this call undoes
                 self._has_news = True
-            elif may_send and self._count_sending(node_id):
+            elif may_send and self._may_try(node_id):
                 groups[program, 1 - answer.slot].append(node_id)
         self._keep(call, on_trial)
         for (program, slot), node_ids in groups.items():
             self._send(call, node_ids, program, slot)
 
-    def _count_sending(self, node_id: int) -> bool:
-        self._sendings[node_id] += 1
-        return self._sendings[node_id] <= _MOST_SENDINGS
+    def _may_try(self, node_id: int) -> bool:
+        """Uses up a try: sending the program, or one more call for a node that has gone missing."""
+        self._tries[node_id] += 1
+        return self._tries[node_id] <= _MOST_TRIES
 
     def _keep(self, call: Call, node_ids: list[int]) -> None:
         call.keep(node_ids)
