@@ -44,10 +44,12 @@ def test_the_frames_are_as_documented_and_no_nonce_seals_two(recorded):
             epoch = bytes([body[1] ^ 0x80]) + body[2:9]
         elif frame.whole and body[0] in (ORDER, ANSWER):
             number = int.from_bytes(body[1:3], "little") if body[0] == ORDER else number
-            nonce = epoch + struct.pack("<IB", number, body[1] if body[0] == ANSWER else 0)
+            # A node that was checking its flash may answer the order before the last.
+            tried = [(number, 0)] if body[0] == ORDER else [(number, body[1]), (number - 1, body[1])]
+            nonces = [epoch + struct.pack("<IB", *one) for one in tried]
+            (nonce,) = [one for one in nonces if unseal(one, body[3:])]
             assert len(body) == 37 and nonce not in texts
             texts[nonce] = unseal(nonce, body[3:])
-    assert None not in texts.values()
     chunks = sorted(
         (int.from_bytes(text[:2], "little"), text[2:]) for at, text in texts.items() if not at[-1]
     )

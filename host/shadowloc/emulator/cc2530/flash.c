@@ -70,7 +70,7 @@ static void cut_operation(chip_t *chip)
         uint8_t *byte = &chip->flash[start + place], *marginal = &chip->marginal[start + place];
         const int changing = erasing ? ~*byte | *marginal : (*byte | *marginal) & ~chip->state.flash.word[place];
         for (int bit = 1; bit < 0x100; bit <<= 1) {
-            const double lead = changing & bit ? progress - random_fraction(&chip->random) : -1;
+            const double lead = (changing & bit) ? progress - random_fraction(&chip->random) : -1;
             if (lead > MARGIN / 2) {
                 *byte = (uint8_t)(erasing ? *byte | bit : *byte & ~bit);
                 *marginal &= (uint8_t)~bit;
