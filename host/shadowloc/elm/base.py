@@ -178,7 +178,7 @@ class BaseELM(BaseEstimator):  # type: ignore[misc]
         # Centred first, so that large weights of opposite signs cost no digits.
         mean = output.hidden_mean.astype(self.dtype_, copy=False)
         scores = [np.subtract(hidden, mean, out=hidden) @ beta for _, hidden in self._hidden_blocks(X)]
-        outputs: Floats = np.vstack(scores) + output.target_mean
+        outputs: Floats = np.concatenate(scores) + output.target_mean
         return outputs
 
     def _block_rows(self) -> int:

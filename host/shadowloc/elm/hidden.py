@@ -7,10 +7,10 @@ import numpy as np
 from shadowloc.arrays import Floats
 
 
-def _sigmoid(half: Floats) -> None:
-    np.tanh(half, out=half)  # quicker than exp, and cannot overflow
-    half += 1
-    half *= 0.5
+def _sigmoid(negated: Floats) -> None:
+    np.exp(negated, out=negated)  # in half of tanh's time with AVX2. An overflow ends as 0, which is right
+    negated += 1
+    np.reciprocal(negated, out=negated)
 
 
 def _gaussian(values: Floats) -> None:
@@ -19,7 +19,7 @@ def _gaussian(values: Floats) -> None:
 
 # Each activation works in place, on the weighted sum times the factor beside it.
 ACTIVATIONS: dict[str, tuple[float, Callable[[Floats], object]]] = {
-    "sigmoid": (0.5, _sigmoid),
+    "sigmoid": (-1, _sigmoid),
     "tanh": (1, lambda values: np.tanh(values, out=values)),
     "relu": (1, lambda values: np.maximum(values, 0, out=values)),
     "sine": (1, lambda values: np.sin(values, out=values)),
@@ -61,13 +61,13 @@ class HiddenLayer:
 
     def __call__(self, inputs: Floats) -> Floats:
         """Raises FloatingPointError for inputs that are not finite, or too large for the precision."""
-        with np.errstate(over="ignore", invalid="ignore"):
+        with np.errstate(over="ignore", under="ignore", invalid="ignore"):
             values = self._weighted_sums(inputs.astype(self._weights.dtype, copy=False))
-        # One such input spoils its whole row, so a look at one column saves a pass over all inputs.
-        if not np.abs(values[:, 0]).max() < self._largest_sum:
-            raise FloatingPointError
-        values += self._biases
-        ACTIVATIONS[self._activation][1](values)
+            # One such input spoils its whole row, so a look at one column saves a pass over all inputs.
+            if not np.abs(values[:, 0]).max() < self._largest_sum:
+                raise FloatingPointError
+            values += self._biases
+            ACTIVATIONS[self._activation][1](values)
         return values
 
     def _weighted_sums(self, inputs: Floats) -> Floats:
