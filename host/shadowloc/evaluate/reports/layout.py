@@ -5,7 +5,7 @@ import math
 import textwrap
 from collections.abc import Sequence
 from functools import cache
-from importlib.metadata import distribution
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -66,7 +66,11 @@ class _Sheet:
         shades = ImageOps.colorize(levels.filter(ImageFilter.GaussianBlur(1.5)), _FEWEST_LINKS, _MOST_LINKS)
         floor = Image.new("1", self.image.size)
         ImageDraw.Draw(floor).polygon(self.px(site.floor_m), 1)
-        self.image.paste(self._placed(shades, cover.min_m, cover.max_m), mask=floor)
+        (left, bottom), (right, top) = self.px([cover.min_m, cover.max_m])
+        box = left, top, right, bottom
+        self.image.paste(
+            shades.resize((right - left, bottom - top), Image.Resampling.BILINEAR), box, floor.crop(box)
+        )
         blind = Image.new("1", self.image.size)
         for spot in cover.blind_spots:
             for index, ring_m in enumerate(spot.rings_m):
@@ -127,5 +131,6 @@ class _Sheet:
 @cache
 def _font(size: int) -> ImageFont.FreeTypeFont:
     """The reports' own, which has far more letters than Pillow's."""
-    file = distribution("matplotlib").locate_file("matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf")
-    return ImageFont.truetype(str(file), size)
+    package = find_spec("matplotlib")
+    assert package and package.origin
+    return ImageFont.truetype(Path(package.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", size)
