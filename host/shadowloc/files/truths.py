@@ -22,6 +22,7 @@ MAX_POINTS = 10_000
 MAX_PEOPLE_AT_ONCE = 20
 
 _PEOPLE = ("people", "count")
+PERSON_KEYS = ("person", "person_id", "subject", "id")
 _ORIGIN_FORMS = ("{}", "from_{}", "start_{}", "{}_from", "{}_start")
 _TARGET_FORMS = ("to_{}", "end_{}", "{}_to", "{}_end")
 _COORDINATE = re.compile(r"(^|[\W_]|to|end|stop|dest)[xy]([\W_\d]|to|end|stop|$)")
@@ -92,6 +93,10 @@ def _read_spans(table: Table, site: Site) -> list[tuple[Span, int]]:
         start_s, end_s, people, x, y, to_x, to_y = row
         if math.isnan(start_s) or math.isnan(end_s):
             raise table.error(line, "a row needs both start_s and end_s")
+        if not origin and math.isnan(people):  # a count that was left out is not a count of 0
+            raise table.error(
+                line, "people is empty; write 0 for nobody, or leave the row out if it is not known"
+            )
         if end_s <= start_s:
             raise table.error(line, f"end_s ({end_s:g}) must be later than start_s ({start_s:g})")
         from_m = _point_on_site(origin, x, y, line, site)
@@ -103,7 +108,7 @@ def _read_spans(table: Table, site: Site) -> list[tuple[Span, int]]:
 
 
 def _read_samples(table: Table, site: Site) -> list[Sample]:
-    origin, person = _origin(table), table.find("person", "person_id", "subject", "id")
+    origin, person = _origin(table), table.find(*PERSON_KEYS)
     columns = [table.column("time_s"), person, table.find(*_PEOPLE)]
     names = {} if person is None else {person: Numbering()}
     samples = []

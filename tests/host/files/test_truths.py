@@ -118,6 +118,11 @@ def test_a_track_goes_straight_between_samples_and_not_across_a_gap(tmp_path, fo
     assert labels.xy_m[labels.placed, 0].tolist() == [[0.5, 0.25], [1, 1], [5, 5]]
 
 
+def test_a_count_that_is_left_out_is_not_an_empty_room(tmp_path):
+    with pytest.raises(ShadowlocError, match="line 3: people is empty"):
+        read_truth(save(tmp_path / "t.csv", "start_s,end_s,people\n0,10,1\n10,20,\n"), SITE)
+
+
 def test_while_one_of_two_people_is_lost_the_count_is_not_known(tmp_path):
     rows = [f"{time_s},{time_s / 4},1,walker\n" for time_s in range(0, 21, 4)]
     rows += [f"{time_s},3,3,sitter\n" for time_s in (5, 6, 7, 14, 15)]
