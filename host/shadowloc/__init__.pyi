@@ -1,4 +1,8 @@
 from .errors import ShadowlocError as ShadowlocError
+from .evaluate.reports.illustrated import write_plots as write_plots
+from .evaluate.reports.illustrated import write_report as write_report
+from .evaluate.rivals.comparison import compare as compare
+from .evaluate.rivals.own import Regressor as Regressor
 from .files.recordings import read_recording as read_recording
 from .files.recordings import stream_recording as stream_recording
 from .files.recordings import write_recording as write_recording
@@ -14,6 +18,10 @@ from .localize.training import train as train
 from .localize.updating import take_baseline as take_baseline
 from .localize.updating import update as update
 from .recording import Recording as Recording
+from .research.features import Features as Features
+from .research.features import features as features
+from .research.splits import splits as splits
+from .research.transformer import PgfeTransformer as PgfeTransformer
 from .room.layouts import rectangle_site as rectangle_site
 from .room.simulation import SimulatedRoom as SimulatedRoom
 from .room.walks import random_walk as random_walk

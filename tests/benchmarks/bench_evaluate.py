@@ -29,8 +29,8 @@ def run(data_dir):
 
 
 def _simulated(folder):
-    def timed(what, *arguments, **target):
-        seconds, megabytes = time_command(*arguments)
+    def timed(what, *arguments, cpu=False, **target):
+        seconds, megabytes = time_command(*arguments, cpu=cpu)
         yield Figure(what, seconds, "s", "simulated room", **target)
         yield Figure(f"{what}: memory", megabytes, "MB", "simulated room")
 
@@ -49,9 +49,8 @@ def _simulated(folder):
         )
         yield from timed(f"host evaluate, {size}", *command)
         yield from timed(f"host evaluate --report, {size}", *command, "--report", folder / "report.html")
-        yield from timed(
-            f"host evaluate --compare, {size}", *command, "--compare", "--train", folder / "calibration.csv"
-        )
+        comparing = *command, "--compare", "--train", folder / "calibration.csv"
+        yield from timed(f"host evaluate --compare, {size}, by CPU time", *comparing, cpu=True)
     drawing = partial(plot_layout, rectangle_site(8, 8, 32), folder / "layout.png")
     yield Figure("plot_layout(), 32 nodes", best_seconds(drawing), "s", "simulated room")
     yield from timed("host reproduce, no data", "reproduce", "-o", folder / "results", at_most=60)
@@ -59,7 +58,7 @@ def _simulated(folder):
 
 def _basement(folder):
     site, first, second = read_walks(folder)
-    for entry in compare(train(site, [first]), [first], [second]):
+    for entry in compare(train(site, [first]), [first], [second]).entries:
         limit_m = RTI_AUTHORS_CODE_M.get(entry.name)
         yield Figure(f"basement, {entry.name}: mean error", entry.error_m.mean(), "m", "real data", limit_m)
         yield Figure(f"basement, {entry.name}: training", entry.training_s, "s", "real data")

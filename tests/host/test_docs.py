@@ -17,8 +17,27 @@ def test_the_examples_of_the_python_api_run(tmp_path, monkeypatch, capsys):
     assert (tmp_path / "build/model/model.c").exists()
 
 
+def test_the_research_example_goes_from_a_labs_file_to_a_comparison(host, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for language, code in re.findall(
+        r"```(\w+)\n(.*?)```", (ROOT / "docs/research.md").read_text(), re.DOTALL
+    ):
+        if language == "python":
+            exec(code, names)
+        for command in code.splitlines() if language == "sh" else ():
+            outcome = host(*command.split()[1:])
+            assert outcome.code == 0, outcome.stderr
+    mean_m = {entry.name: entry.error_m.mean() for entry in names["report"].entries}
+    assert mean_m["this model (map ELM)"] < mean_m["weighted middle"] < 1.2
+    assert mean_m["k-NN"] < mean_m["k-NN, PGFE"] < 1.4
+    assert re.search(rf"^middle +{mean_m['weighted middle']:.3f} ", outcome.stdout, re.MULTILINE)
+    assert re.search(r"^SVR +0\.[0-7]", outcome.stdout, re.MULTILINE)
+    assert (tmp_path / "figures/methods-cdf.pdf").read_bytes().startswith(b"%PDF")
+
+
 def test_every_name_of_the_python_api_loads_and_is_documented():
-    page = (ROOT / "docs/python.md").read_text()
+    page = (ROOT / "docs/python.md").read_text() + (ROOT / "docs/research.md").read_text()
     for name in shadowloc.__all__:
         assert getattr(shadowloc, name).__name__ == name
         assert re.search(rf"\b{name}\b", page), name

@@ -1,5 +1,6 @@
 """The arguments that several commands share."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -28,6 +29,20 @@ OptionalPort = Annotated[str | None, _PORT]
 
 
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
+
+
+class PlotFormat(StrEnum):
+    png = "png"
+    svg = "svg"
+    pdf = "pdf"
+
+
+PlotFormatsOption = Annotated[
+    list[PlotFormat] | None,
+    typer.Option(
+        "--plot-format", case_sensitive=False, help="Of the pictures' files; may be repeated.  [default: png]"
+    ),
+]
 
 
 def command_app() -> typer.Typer:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from shadowloc.cli.common import command_app
+from shadowloc.cli.common import PlotFormat, PlotFormatsOption, command_app
 from shadowloc.errors import ShadowlocError
 
 log = logging.getLogger(__name__)
@@ -32,6 +32,7 @@ def reproduce(
     seeds: Annotated[
         int, typer.Option(metavar="N", min=1, max=100, help="Random draws to average over.")
     ] = 5,
+    plot_formats: PlotFormatsOption = None,
 ) -> None:
     """Run the two papers' experiments, and put the results beside the published figures.
 
@@ -45,7 +46,7 @@ def reproduce(
     from shadowloc.papers import pgfe_experiments, wifi_experiments
     from shadowloc.papers.results import ResultsFolder
 
-    folder = ResultsFolder(output)
+    folder = ResultsFolder(output, plot_formats or [PlotFormat.png])
     for result in chain(
         pgfe_experiments.run(data, seeds) if paper != Paper.WIFI else (),
         wifi_experiments.run(data, seeds) if paper != Paper.PGFE and data else (),

@@ -8,7 +8,7 @@ import numpy as np
 
 from shadowloc.arrays import Floats
 from shadowloc.elm.solver import NormalEquations
-from shadowloc.evaluate.rivals.comparison import timed
+from shadowloc.evaluate.rivals.entry import timed
 from shadowloc.evaluate.rivals.learners import BPNN, SVM, WKNN, Learner
 from shadowloc.evaluate.rivals.search import Settings, best_settings
 from shadowloc.localize import pgfe_layer
@@ -73,8 +73,8 @@ def trial(
     learner: Learner, rows: Floats, xy_m: Floats, test_rows: Floats, test_xy_m: Floats, seeds: int
 ) -> Trial:
     folds = [np.arange(len(rows)) % FOLDS == fold for fold in range(FOLDS)]
-    error_of = partial(learner.held_out_error_m, rows, xy_m, folds)
-    settings, search_s = timed(partial(best_settings, learner.options, error_of))
+    errors_of = partial(learner.fold_errors_m, rows, xy_m, folds)
+    settings, search_s = timed(partial(best_settings, learner.options, lambda each: sum(errors_of(each))))
     errors_m, times_s = [], []
     for seed in range(seeds if "seed" in settings else 1):
         predict, fit_s = timed(partial(learner.fit, rows, xy_m, settings | {"seed": seed}))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from matplotlib.axes import Axes
@@ -50,10 +51,10 @@ class Result:
 
 
 class ResultsFolder:
-    """NAME.csv and NAME.png for each result, and index.html with all so far."""
+    """NAME.csv and a picture for each result, and index.html with all so far."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, kinds: Sequence[str] = ("png",)) -> None:
+        self.path, self._kinds = path, kinds
         self.index = path / "index.html"
         self.sections: list[Section] = []
 
@@ -65,9 +66,10 @@ class ResultsFolder:
         self._write(f"{result.name}.csv", labelled.as_csv().encode())
         parts: list[Table | Picture] = [result.headed_table]
         if result.panels:
-            picture = Picture(result.heading, render(lambda figure: _draw(result, figure)))
-            self._write(f"{result.name}.png", picture.png)
-            parts.append(picture)
+            pictures = {kind: render(partial(_draw, result), kind) for kind in {"png", *self._kinds}}
+            for kind in self._kinds:
+                self._write(f"{result.name}.{kind}", pictures[kind])
+            parts.append(Picture(result.heading, pictures["png"]))
         self.sections.append(Section(result.heading, parts, result.basis))
         subtitle = "Measured by host reproduce. Figures marked as the paper's are quoted from it."
         write_page(self.index, "The papers' experiments", subtitle, self.sections)

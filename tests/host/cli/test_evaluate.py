@@ -3,6 +3,7 @@ import re
 from dataclasses import replace
 from html.parser import HTMLParser
 from io import BytesIO
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -34,6 +35,7 @@ def folder(tmp_path_factory):
     folder, room = tmp_path_factory.mktemp("evaluate"), SimulatedRoom(SITE)
     first, second = walk(room, 60, seed=1), walk(room, 30, seed=2)
     save_model(train(SITE, [first]), folder / "room.model")
+    save_model(train(SITE, [first], "pgfe"), folder / "pgfe.model")
     write_recording(folder / "first.csv", first)
     write_recording(folder / "a&b.csv", second)
     write_recording(folder / "empty.csv", room.record(Truth((Span(0, 2),))))
@@ -84,6 +86,9 @@ def test_compare_with_report_and_plots(host, tmp_path):
         assert methods[name]["mean_m"] < 0.8 * methods["always the middle"]["mean_m"], name
         assert methods[name]["training_s"] > 0
 
+    published = json.loads(host("evaluate", "pgfe.model", "a&b.csv", "--json").stdout)
+    assert methods["PGFE-ELM"]["mean_m"] < published["mean_m"]
+
     pictures = {"track", "error-map", "error-cdf", "methods-cdf", "link-health"}
     assert {path.stem for path in tmp_path.glob("*.png")} == pictures
     page = Page(report)
@@ -94,6 +99,45 @@ def test_compare_with_report_and_plots(host, tmp_path):
     rows = re.findall(r"<tr><td>([^<]*)</td>", report.read_text())
     best_first = sorted(methods, key=lambda name: methods[name]["mean_m"])
     assert [name for name in rows if name in methods] == 2 * best_first
+
+
+def methods_of(outcome):
+    assert outcome.code == 0, outcome.stderr
+    return {each["name"]: each for each in json.loads(outcome.stdout)["methods"]}
+
+
+def test_compare_from_an_empty_room_alone(host):
+    arguments = "evaluate", "room.model", "a&b.csv", "--compare"
+    methods = methods_of(host(*arguments, "--train", "empty.csv", "--json"))
+    unlearnt = ["RTI, attenuation", "RTI, variance", "always the middle"]
+    assert list(methods) == ["this model (map ELM)", "map ELM", *unlearnt]
+    elm_m, *tomography_m, middle_m = (methods[name]["mean_m"] for name in ("map ELM", *unlearnt))
+    assert elm_m < min(tomography_m) < middle_m
+    text = host(*arguments).stdout
+    assert re.search(rf"^RTI, attenuation +{methods['RTI, attenuation']['mean_m']:.3f} ", text, re.MULTILINE)
+    assert "With no training walk" in text
+
+
+def test_own_methods_join_the_figures_and_the_report(host, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from sklearn.linear_model import Ridge\nfrom shadowloc import Regressor\n"
+        "ridge = Regressor(Ridge(3), lambda features: features.cues[:, : len(features.pairs)])\n"
+    )
+    options = ["--train", "first.csv", "--regressor", f"{tmp_path / 'mine.py'}:ridge", "--json"]
+    for name in "first.csv", "a&b.csv":
+        (tmp_path / name).write_text(host("locate", "room.model", name).stdout)
+        options += ["--positions", f"<b>again={tmp_path / name}"]
+    options += ["--report", tmp_path / "r.html", "--plots", tmp_path, "--plot-format", "SVG"]
+    outcome = host("evaluate", "room.model", "first.csv", "a&b.csv", *options)
+    this, again, ridge = methods_of(outcome).values()
+    assert (again["name"], again["training_s"], ridge["name"]) == ("<b>again", None, "ridge")
+    assert again["mean_m"] == pytest.approx(this["mean_m"])
+    assert again["located_share"] == this["located_share"]
+    assert this["mean_m"] < ridge["mean_m"] < 0.7
+    assert "first.csv: the model and the other methods learnt from" in outcome.stderr
+    assert "<b>again" in Page(tmp_path / "r.html").text
+    assert ElementTree.parse(tmp_path / "methods-cdf.svg").getroot().tag.endswith("svg")
+    assert not list(tmp_path.glob("*.png"))
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
@@ -128,9 +172,16 @@ def test_a_site_with_moved_nodes_is_measured_without_training(host, tmp_path):
         ([], "give one or more recordings"),
         (["missing.csv"], "missing.csv"),
         (["bare.csv"], "bare.csv: has no truth to measure against; put bare.truth.csv beside it"),
-        (["first.csv", "--compare"], "--compare needs --train"),
+        (["first.csv", "--plot-format", "svg"], "--plot-format needs --plots"),
+        (["first.csv", "--regressor", "sklearn.svm:SVR"], "SVR: needs a training recording"),
+        (["first.csv", "--regressor", "sklearn.svm:SVX"], "has no attribute 'SVX'"),
+        (["first.csv", "--regressor", "RandomForest"], "give MODULE:NAME or FILE.py:NAME"),
+        (["first.csv", "--regressor", "math:pi"], "math:pi: is no regressor"),
+        (["first.csv", "--regressor", "mine.py"], "add the name of the regressor"),
+        (["first.csv", "--regressor", "absent.py:mine"], "absent.py: No such file"),
+        (["first.csv", *["--regressor", "sklearn.svm:SVR"] * 2], "two methods are called 'SVR'"),
+        (["first.csv", "a&b.csv", "--positions", "p.csv"], "for each of the 2 recordings, and has 1"),
         (["first.csv", "--compare", "--train", "bare.csv"], "bare.csv: has no truth"),
-        (["first.csv", "--compare", "--train", "empty.csv"], "empty.csv: has no round with one person"),
         (
             ["empty.csv", "--compare", "--train", "first.csv"],
             "empty.csv: has no round with exactly one person",
@@ -144,7 +195,8 @@ def test_a_mistake_gets_one_line(host, arguments, message):
     assert message in outcome.stderr
 
 
-def test_a_recording_that_the_model_learnt_from_is_named(host):
-    notes = host("evaluate", "room.model", "first.csv", "a&b.csv").stderr
+@pytest.mark.parametrize("model", ["room.model", "pgfe.model"])
+def test_a_recording_that_the_model_learnt_from_is_named(host, model):
+    notes = host("evaluate", model, "first.csv", "a&b.csv").stderr
     assert "first.csv: the model learnt from this recording" in notes
     assert "a&b.csv" not in notes

@@ -31,6 +31,7 @@ _PLAN_PIXELS = 1500
 _STYLE = {
     "font.size": 9.5,
     "text.parse_math": False,  # a $ in a user's name is a dollar sign
+    "pdf.fonttype": 42,  # journals refuse the default, Type 3
     "text.color": INK,
     "axes.edgecolor": RULE,
     "axes.labelcolor": MUTED,

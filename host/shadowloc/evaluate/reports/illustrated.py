@@ -9,12 +9,13 @@ from shadowloc.evaluate.reports.page import Picture, Section, write_page
 from shadowloc.evaluate.reports.report import Report, metres, percent
 
 
-def write_plots(report: Report, folder: Path) -> None:
+def write_plots(report: Report, folder: Path | str, kind: str = "png") -> None:
+    """`kind` is png, svg or pdf."""
     for name, drawing in _drawings(report).items():
-        save(drawing, folder / f"{name}.png")
+        save(drawing, Path(folder, f"{name}.{kind}"))
 
 
-def write_report(report: Report, path: Path) -> None:
+def write_report(report: Report, path: Path | str) -> None:
     evaluation, errors, rounds = report.evaluation, report.evaluation.errors, report.evaluation.rounds
     drawings = _drawings(report)
 

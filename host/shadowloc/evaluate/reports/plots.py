@@ -178,11 +178,12 @@ def draw_error_cdf(errors_m: Mapping[str, Floats], title: str, figure: Figure, n
     drawn: list[str] = []
     for name, error_m in errors_m.items():
         family = name.split(",")[0]
+        lap, colour = divmod(families.index(family), len(SERIES))
         axes.plot(
             np.quantile(error_m, shares),
             shares,
-            color=SERIES[families.index(family) % len(SERIES)],
-            linestyle=("-", "--", ":")[drawn.count(family) % 3],
+            color=SERIES[colour],
+            linestyle=("-", "--", ":", "-.")[(drawn.count(family) + 2 * lap) % 4],
             linewidth=1.4 if drawn else 2.8,
             zorder=2 if drawn else 3,
             label=name,

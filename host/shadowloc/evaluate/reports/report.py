@@ -3,27 +3,28 @@
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 import numpy as np
 
 from shadowloc.evaluate.metrics import Errors, Evaluation
 from shadowloc.evaluate.reports.tables import Cell, Table
-
-if TYPE_CHECKING:
-    from shadowloc.evaluate.rivals.comparison import Entry
+from shadowloc.evaluate.rivals.entry import Entry
 
 ERROR_COLUMNS = ("mean m", "median m", "90% m", "best m", "worst m")
 CDF_STEPS_M = (0.25, 0.5, 1.0, 2.0)
 _WEAKEST_LINKS = 8
+_TUNED = "Settings come from the training recordings alone; choosing them counts as training."
+_NO_WALK = "With no training walk, the methods that need one are left out, and RTI keeps its usual settings."
 
 
 @dataclass(frozen=True)
 class Report:
     model_name: str
     evaluation: Evaluation
-    entries: Sequence["Entry"] = ()
+    entries: Sequence[Entry] = ()
+    untuned: bool = False  # the rivals had no walk to learn from
 
     @property
     def basis(self) -> str:
@@ -106,7 +107,7 @@ class Report:
                 *astuple(Errors.of(entry.error_m)),
                 percent(entry.located_share),
                 entry.training_s,
-                f"{1000 * entry.testing_s_per_round:.3f}",
+                entry.testing_s_per_round and 1000 * entry.testing_s_per_round,
             ]
             for entry in best_first
         ]
@@ -114,7 +115,9 @@ class Report:
             [
                 entry.name,
                 *map(percent, _within(entry)),
-                " ".join(f"{k}={v:g}" for k, v in entry.settings.items()),
+                " ".join(
+                    f"{k}={v}" if isinstance(v, str) else f"{k}={v:g}" for k, v in entry.settings.items()
+                ),
             ]
             for entry in best_first
         ]
@@ -123,7 +126,7 @@ class Report:
                 f"Methods on the rounds with one person ({self.basis})",
                 ["method", *ERROR_COLUMNS, "located", "train s", "test ms/round"],
                 errors,
-                "Settings come from the training recordings alone; choosing them counts as training.",
+                _NO_WALK if self.untuned else _TUNED,
                 decimals=3,
             ),
             Table(
@@ -157,7 +160,7 @@ def _share_of(part: int, whole: int, what: str) -> str:
     return f"{percent(part, whole)} of {whole} {what}" if whole else f"- (no {what})"
 
 
-def _within(entry: "Entry") -> list[float]:
+def _within(entry: Entry) -> list[float]:
     return [
         float((entry.error_m <= step_m).mean()) if len(entry.error_m) else np.nan for step_m in CDF_STEPS_M
     ]

@@ -8,7 +8,7 @@ import numpy as np
 from shadowloc.arrays import Floats
 from shadowloc.evaluate.rivals.learners import Learner
 from shadowloc.evaluate.rivals.rival import Rival, as_recording
-from shadowloc.evaluate.rivals.search import Settings, best_settings
+from shadowloc.evaluate.rivals.search import LINK_COUNTS, Race, Settings, best_settings
 from shadowloc.evaluate.rivals.windows import SMOOTHINGS_S, recent_mean
 from shadowloc.localize import pgfe_layer, validation
 from shadowloc.localize.examples import Examples
@@ -16,7 +16,6 @@ from shadowloc.localize.locator import pair_features
 from shadowloc.localize.model import Model
 from shadowloc.recording import Recording
 
-_LINK_COUNTS = (3, 2, 5, 9)
 _CENTRINGS = (0.5, 0, 1)
 _PGFE_SCALE = pgfe_layer.LINK_WEIGHT**0.5
 _SEARCH_THINNING = 5  # the search makes many fits, so it keeps fewer rows for each
@@ -27,27 +26,26 @@ def train_fingerprints(learner: Learner, model: Model, examples: Examples, pgfe:
     site, recording = model.site, as_recording(model.site, examples)
     features, radios = pair_features(model, recording), model.links.radios(model.site)
     shaping = "links" if pgfe else "centring"
-    shapes = [links for links in _LINK_COUNTS if links <= features.shape[1]] if pgfe else _CENTRINGS
+    shapes = [links for links in LINK_COUNTS if links <= features.shape[1]] if pgfe else _CENTRINGS
 
     def rows_of(features: Floats, time_s: Floats, smoothing_s: float, shape: float) -> Floats:
         smooth = recent_mean(features, time_s, smoothing_s)
         if pgfe:
-            return pgfe_layer.inputs(
-                site, pgfe_layer.published_features(site, radios, smooth * _PGFE_SCALE, int(shape))
-            )
-        return unit_rows(smooth, shape)
+            published = pgfe_layer.published_features(site, radios, smooth * _PGFE_SCALE, int(shape))
+        rows = pgfe_layer.inputs(site, published) if pgfe else unit_rows(smooth, shape)
+        return rows.astype(np.float32)  # in which BPNN trains in half the time
 
-    @lru_cache(maxsize=1)
+    @lru_cache(maxsize=4)
     def example_rows(smoothing_s: float, shape: float) -> Floats:
         return rows_of(features, recording.time_s, smoothing_s, shape)
 
     sampled = validation.sample(examples)
     folds = list(validation.folds(examples[sampled]))
-    quick = replace(learner, most_rows=learner.most_rows // _SEARCH_THINNING)
+    quick, race = replace(learner, most_rows=learner.most_rows // _SEARCH_THINNING), Race()
 
     def held_out_error_m(settings: Settings) -> float:
         rows = example_rows(settings["smoothing_s"], settings[shaping])
-        return quick.held_out_error_m(rows[sampled], examples.xy_m[sampled], folds, settings)
+        return race.total(quick.fold_errors_m(rows[sampled], examples.xy_m[sampled], folds, settings))
 
     best = best_settings({**learner.options, shaping: shapes, "smoothing_s": SMOOTHINGS_S}, held_out_error_m)
     chosen = best["smoothing_s"], best[shaping]

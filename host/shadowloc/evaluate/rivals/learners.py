@@ -1,7 +1,7 @@
 """WKNN, SVM and BPNN from scikit-learn, as regressions from a row of features to x and y."""
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,19 +34,18 @@ class Learner:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early is part of the method
             fitted = self.estimator(settings, rows).fit(
-                (rows - middle) / spread, (xy_m - middle_m) / spread_m
+                (rows - middle) / spread, ((xy_m - middle_m) / spread_m).astype(rows.dtype)
             )
         return lambda rows: fitted.predict((rows - middle) / spread) * spread_m + middle_m
 
-    def held_out_error_m(
+    def fold_errors_m(
         self, rows: Floats, xy_m: Floats, folds: Iterable[Bools], settings: Settings
-    ) -> float:
-        errors_m = [
-            position_error_m(self.fit(rows[~held], xy_m[~held], settings)(rows[held]), xy_m[held])
-            for held in folds
-            if 0 < held.sum() < len(held)
-        ]
-        return float(np.concatenate(errors_m).mean()) if errors_m else 0.0
+    ) -> Iterator[float]:
+        """The sum of each fold's held-out errors. A fold is fitted only when it is asked for."""
+        for held in folds:
+            if 0 < held.sum() < len(held):
+                found_m = self.fit(rows[~held], xy_m[~held], settings)(rows[held])
+                yield float(position_error_m(found_m, xy_m[held]).sum())
 
 
 def _scale(rows: Floats) -> tuple[Floats, float]:

@@ -32,6 +32,9 @@ _IMAGING: Options = {
 }
 ATTENUATION: Options = {**_IMAGING, "smoothing_s": SMOOTHINGS_S}
 VARIANCE: Options = {"window_s": (2, 0.5, 1, LONGEST_WINDOW_S), **_IMAGING}
+# For a room with no walk: the middle of what the search chose in the basement and in simulated rooms.
+_USUAL_ATTENUATION = {"regularisation": 5, "correlation_m": 0.3, "smoothing_s": 0.8}
+_USUAL_VARIANCE = {"ellipse_m": 1.2, "regularisation": 30, "channel_share": 1}
 
 
 class Tomograph:
@@ -48,6 +51,10 @@ class Tomograph:
         self._length_m = position_error_m(site.node_xy_m[high], site.node_xy_m[low])[:, None]
         self._excess_m = to_pixels_m[high] + to_pixels_m[low] - self._length_m
         self._baseline_dbm = baseline_dbm
+        self._apart_m = cdist(self._pixels_m, self._pixels_m).astype(np.float32)
+        # A search varies one setting at a time, so most of the work is the same as in the last trial.
+        self._prior = lru_cache(maxsize=1)(self._make_prior)
+        self._products = lru_cache(maxsize=16)(self._make_products)
         self._projection = lru_cache(maxsize=2)(self._make_projection)
 
     def measures(self, recording: Recording, settings: Settings) -> Floats:
@@ -81,14 +88,21 @@ class Tomograph:
         xy_m: Floats = self._pixels_m[(measures.astype(np.float32) @ projection).argmax(axis=1)]
         return xy_m
 
+    def _make_products(self, ellipse_m: float, correlation_m: float) -> tuple[Floats, Floats]:
+        """W C and W C W', of the links' weights W and the prior C."""
+        weights = ((self._excess_m < ellipse_m) / np.sqrt(self._length_m)).astype(np.float32)
+        spread = weights @ self._prior(correlation_m)
+        return spread, (spread @ weights.T).astype(float)
+
+    def _make_prior(self, correlation_m: float) -> Floats:
+        prior: Floats = np.exp(self._apart_m * np.float32(-1 / correlation_m))
+        return prior
+
     def _make_projection(self, ellipse_m: float, regularisation: float, correlation_m: float) -> Floats:
         """(pairs, pixels): (W C W' + r I)^-1 W C, with r as a share of the mean of that diagonal."""
-        weights = ((self._excess_m < ellipse_m) / np.sqrt(self._length_m)).astype(np.float32)
-        prior = np.exp(-cdist(self._pixels_m, self._pixels_m).astype(np.float32) / correlation_m)
-        spread = weights @ prior
-        gram = (spread @ weights.T).astype(float)
+        spread, gram = self._products(ellipse_m, correlation_m)
         ridge = regularisation * (gram.diagonal().mean() or 1)
-        projection: Floats = np.linalg.solve(gram + ridge * np.eye(len(gram)), spread).astype(np.float32)
+        projection: Floats = (np.linalg.inv(gram + ridge * np.eye(len(gram))) @ spread).astype(np.float32)
         return projection
 
 
@@ -103,7 +117,7 @@ def _variance(loss_db: Floats, heard: Bools, time_s: Floats, window_s: float) ->
 def train_tomography(
     site: Site, baseline_dbm: NDArray[np.int8], examples: Examples, options: Options
 ) -> Rival:
-    """RTI learns nothing, so the examples serve only to choose its settings."""
+    """RTI learns nothing, so the examples serve only to choose its settings. With none it keeps the usual."""
     tomograph, examples = Tomograph(site, baseline_dbm), examples[validation.sample(examples)]
     recording = as_recording(site, examples)
     measures: dict[tuple[float, ...], Floats] = {}
@@ -114,5 +128,7 @@ def train_tomography(
             measures[key] = tomograph.measures(recording, settings)
         return float(position_error_m(tomograph.brightest_m(measures[key], settings), examples.xy_m).mean())
 
-    best = best_settings(options, error_m)
+    usual = _USUAL_VARIANCE if "window_s" in options else _USUAL_ATTENUATION
+    untuned = {name: usual.get(name, values[0]) for name, values in options.items()}
+    best = best_settings(options, error_m) if len(examples) else untuned
     return Rival(best, lambda recording: tomograph.brightest_m(tomograph.measures(recording, best), best))

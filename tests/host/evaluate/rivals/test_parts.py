@@ -3,7 +3,7 @@ import pytest
 
 from shadowloc.evaluate.rivals import rival
 from shadowloc.evaluate.rivals.learners import BPNN, SVM, WKNN
-from shadowloc.evaluate.rivals.search import best_settings
+from shadowloc.evaluate.rivals.search import Race, best_settings
 from shadowloc.evaluate.rivals.tomography import ATTENUATION, VARIANCE, Tomograph
 from shadowloc.evaluate.rivals.windows import recent_mean
 from shadowloc.localize.scoring import position_error_m
@@ -67,6 +67,14 @@ def test_the_search_comes_back_to_a_setting_and_tries_nothing_twice():
 
     assert best_settings({"a": [0, 1, 2], "b": [0, 1, 2]}, error_of) == {"a": 2, "b": 2}
     assert len(tried) == len(set(tried)) < 9
+
+
+def test_a_race_gives_up_only_on_a_trial_that_is_well_behind():
+    race, hopeless = Race(), iter([15, 0, 0, 0])
+    assert race.total([10, 10, 10, 10]) == 40
+    assert race.total(hopeless) == np.inf and list(hopeless) == [0, 0, 0]
+    assert race.total([10.5, 9, 9, 9]) == 37.5
+    assert race.total([10, 9, 9, 9.6]) == np.inf
 
 
 @pytest.mark.parametrize("learner", [WKNN, SVM, BPNN], ids=lambda learner: learner.name)
