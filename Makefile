@@ -15,8 +15,9 @@ HOST_C := $(shell find firmware/kernel codegen host -name '*.c')
 demo: setup
 	$(BIN)/host demo
 
+# By default the files with the fewest tests would run last, and those are among the longest.
 test: setup .venv/.dev
-	$(BIN)/pytest -n auto --dist loadfile $(ARGS)
+	$(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # Home Assistant Core needs Python 3.13, so it gets an environment of its own.
 test-home-assistant: setup .venv/.dev .venv/home-assistant/.installed

@@ -8,6 +8,11 @@ import pytest
 
 from shadowloc.cli.main import main
 
+# The workers already fill the cores, where threads that spin for each other take several times the CPU.
+# numpy reads these when it is first imported, which is after this.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 
 @pytest.fixture(scope="session")
 def data_dir():
