@@ -64,6 +64,7 @@ class PoweringPort(EmulatedPort):
 
 
 def attach(chip):
+    chip.run(0.05)  # a greeting that comes before the sink has started costs seconds of waiting
     return Sink(PoweringPort(chip), SITE).__enter__()
 
 

@@ -1,6 +1,10 @@
 import csv
+from dataclasses import replace
 
 import pytest
+
+from shadowloc.papers import pgfe_sweeps
+from shadowloc.papers.pgfe_trials import fixed
 
 
 def read(path):
@@ -8,7 +12,11 @@ def read(path):
         return list(csv.DictReader(file))
 
 
-def test_without_data_the_simulated_room_is_run_and_labelled(host, tmp_path):
+def test_without_data_the_simulated_room_is_run_and_labelled(host, tmp_path, monkeypatch):
+    """The search for the rivals' settings, which takes most of the time, has two choices here."""
+    elm, wknn, svm, bpnn = pgfe_sweeps.METHODS
+    svm = replace(svm, options={"gamma": (1, 0.3), "C": (3,)})
+    monkeypatch.setattr(pgfe_sweeps, "METHODS", (elm, wknn, svm, fixed(bpnn, decay=3)))
     outcome = host("reproduce", "-o", tmp_path, "--seeds", 1)
     assert outcome.code == 0
     tables = {path.stem.removeprefix("pgfe-simulated-"): read(path) for path in tmp_path.glob("*.csv")}
