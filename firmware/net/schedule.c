@@ -46,11 +46,8 @@ static void list_channels(uint16_t mask) STACKED
 
 void schedule_set_period(uint16_t period_ms) STACKED
 {
-    static XDATA int32_t spare_ticks;
+    int32_t spare_ticks = TICKS_OF_MS(period_ms) - schedule.round_ticks;
     schedule.round_period_ms = period_ms;
-    spare_ticks = SCHEDULE_BEACON_TICKS + (uint32_t)schedule.slot_ticks * schedule.node_count;
-    spare_ticks *= schedule.channel_count;
-    spare_ticks = TICKS_OF_MS(period_ms) - spare_ticks;
     schedule.round_pause_ticks = spare_ticks > 0 ? spare_ticks : 0;
 }
 
@@ -63,6 +60,8 @@ void schedule_start(const config_t XDATA *config) STACKED
     if (longest_bytes < sizeof(air_join_t))
         longest_bytes = sizeof(air_join_t);
     schedule.slot_ticks = (uint16_t)SCHEDULE_SLOT_US(longest_bytes) * TICKS_PER_US;
+    schedule.round_ticks = SCHEDULE_BEACON_TICKS + (uint32_t)schedule.slot_ticks * schedule.node_count;
+    schedule.round_ticks *= schedule.channel_count;
     schedule_set_period(config->round_period_ms);
     schedule.cycle = 0;
     schedule.rounds_to_break = 0;

@@ -16,7 +16,8 @@
     (SCHEDULE_TURNAROUND_US + ((bytes) + SCHEDULE_FRAMING_BYTES) * SCHEDULE_BYTE_US + SCHEDULE_GUARD_US)
 
 /* The first node needs a moment to check the beacon and set its clock. */
-#define SCHEDULE_BEACON_TICKS TICKS_OF_US(SCHEDULE_SLOT_US(sizeof(air_beacon_t)) + 320)
+#define SCHEDULE_BEACON_CHECK_US 320
+#define SCHEDULE_BEACON_TICKS TICKS_OF_US(SCHEDULE_SLOT_US(sizeof(air_beacon_t)) + SCHEDULE_BEACON_CHECK_US)
 
 /* From the start of a slot to when a receiver sees the delimiter: 160 us of preamble, 3 us in the
  * receiver, and about 5 us between the sender's alarm and its order to transmit. */
@@ -50,6 +51,7 @@ typedef struct {
     uint8_t channel_count;
     uint8_t channels[CONFIG_MAX_CHANNELS];
     uint16_t slot_ticks;
+    uint32_t round_ticks; /* without its pause */
     uint16_t round_period_ms;
     uint32_t round_pause_ticks;
     uint8_t cycle;

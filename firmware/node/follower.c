@@ -80,7 +80,7 @@ bool follower_start(const air_notice_t XDATA *notice) STACKED
     follower_is_in_step = true;
     follow_beacon(notice);
     health_restart_counts(); /* working out the schedule may have left the first slot no time to spare */
-    sleeper_reset();
+    sleeper_restart();
     return true;
 }
 

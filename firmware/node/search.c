@@ -6,6 +6,7 @@
 #include "board/chip.h"
 #include "board/radio.h"
 #include "board/timer.h"
+#include "net/schedule.h"
 #include "net/settings.h"
 #include "node/follower.h"
 #include "node/membership.h"
@@ -16,23 +17,25 @@
 #define SHORT_STAY_TICKS TICKS_OF_MS(500)
 #define STAY_COUNT 3
 #define LOOK_STEPS (4 * CONFIG_MAX_CHANNELS)
+#define LOOKS_PER_SWEEP 8 /* in the last stage */
+#define LONGEST_GLANCE_TICKS TICKS_OF_MS(250)
 
-/* A rest lasts from half of its longest to all of it. Until the last stage, a node looks at least once while a new
- * network gathers. Only a node that may be on batteries goes on to that. */
+/* A rest lasts from half of its longest to all of it, so a node looks at least once while a new network gathers.
+ * Only a node that may be on batteries goes on to the last stage, in which it mostly glances at its old network. */
 static const CODE struct {
     uint32_t after_s;
     uint32_t longest_ticks;
-} rests[] = {{60, TICKS_OF_MS(1000)}, {600, TICKS_OF_MS(4000)}, {86400, TICKS_OF_MS(40000)}};
+} rests[] = {{60, TICKS_OF_MS(1000)}, {600, TICKS_OF_MS(4000)}, {86400, TICKS_OF_MS(4000)}};
 #define REST_STAGES (sizeof rests / sizeof *rests)
 
-static const CODE uint32_t stay_ticks[STAY_COUNT] = {TICKS_OF_MS(2500), TICKS_OF_MS(10000),
+static const CODE uint32_t stay_ticks[STAY_COUNT] = {TICKS_OF_MS(4500), TICKS_OF_MS(10000),
                                                      TICKS_OF_MS(CONFIG_MAX_PERIOD_MS + 2000u)};
 
 XDATA bool search_heard_other_key;
 
 static XDATA enum { SWEEPING, FINISHING_FRAME, STAYING, STAYING_LONG, RESTING } state;
 static XDATA uint8_t channel, next_stay, dither;
-static XDATA uint8_t steps_left, stages_reached;
+static XDATA uint8_t steps_left, looks, stages_reached;
 static XDATA bool has_batteries;
 XDATA uint32_t search_age_s; /* not static, so that tests find it in the map and wind it on */
 static XDATA air_frame_t frame;
@@ -90,6 +93,24 @@ static void rest(void) STACKED
     sleeper_may_sleep = true;
 }
 
+static void listen_on(uint8_t next_channel) STACKED
+{
+    channel = next_channel;
+    radio_tune(channel);
+    radio_listen();
+    radio_receive(&frame.raw); /* clears away the start of a frame that the move cut short */
+    state = SWEEPING;
+}
+
+/* A network that gathers comes by each of its channels once in the length of a round. */
+static void glance(void) STACKED
+{
+    uint32_t ticks = schedule.round_ticks + SWEEP_TICKS;
+    listen_on(schedule.channels[0]);
+    steps_left = 0;
+    wait_for(ticks < LONGEST_GLANCE_TICKS ? ticks : LONGEST_GLANCE_TICKS);
+}
+
 void search_on_alarm(void)
 {
     if (state == SWEEPING && radio_is_in_frame()) {
@@ -101,14 +122,14 @@ void search_on_alarm(void)
         rest();
         return;
     }
-    if (state == RESTING)
+    if (state == RESTING) {
         radio_interrupt_on_frame();
-    if (++channel == CONFIG_FIRST_CHANNEL + CONFIG_MAX_CHANNELS)
-        channel = CONFIG_FIRST_CHANNEL;
-    radio_tune(channel);
-    radio_listen();
-    radio_receive(&frame.raw); /* clears away the start of a frame that the move cut short */
-    state = SWEEPING;
+        if (stages_reached == REST_STAGES && ++looks & (LOOKS_PER_SWEEP - 1)) {
+            glance();
+            return;
+        }
+    }
+    listen_on(channel == CONFIG_FIRST_CHANNEL + CONFIG_MAX_CHANNELS - 1 ? CONFIG_FIRST_CHANNEL : channel + 1);
     /* Up to 0.5 ms more, at random, or the sweep could keep time with the rounds and miss each one. */
     dither = (uint8_t)(dither * 5) + 1;
     wait_for(SWEEP_TICKS + (uint16_t)(dither * (uint8_t)64));
@@ -128,7 +149,7 @@ void search_on_frame(void)
             state = STAYING;
             wait_for(SHORT_STAY_TICKS);
         }
-    } else if (state == SWEEPING || state == FINISHING_FRAME) {
+    } else if (state != STAYING_LONG && !(state == STAYING && search_heard_other_key)) {
         stay();
     }
 }

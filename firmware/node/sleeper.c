@@ -37,10 +37,13 @@ bool sleeper_is_available(void)
     return !led_exists();
 }
 
-void sleeper_reset(void)
+void sleeper_restart(void)
 {
-    drift = 0;
-    doubt = FIRST_DOUBT;
+    doubt <<= 1;
+    if (!doubt || doubt >= FIRST_DOUBT) {
+        drift = 0;
+        doubt = FIRST_DOUBT;
+    }
     slept_laps = 0;
     has_miss = false;
 }

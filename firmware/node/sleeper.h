@@ -17,8 +17,8 @@ void sleeper_rest(void) STACKED;
 /* A CC2531 stick has mains power, and an LED to flash. */
 bool sleeper_is_available(void);
 
-/* Forgets what was learnt. */
-void sleeper_reset(void);
+/* On falling into step with a network. The clock may be why the node lost the last one. */
+void sleeper_restart(void);
 
 /* How far the clock may be off after sleeping through this pause. */
 uint32_t sleeper_slack(uint32_t pause_ticks) STACKED;

@@ -15,7 +15,7 @@ STACK_MARGIN_BYTES = 12
 
 
 @pytest.mark.parametrize(
-    ("name", "flash_bytes", "ram_bytes"), [("node", 20 * 1024, 1280), ("sink", MODEL_ADDRESS, XDATA_BYTES)]
+    ("name", "flash_bytes", "ram_bytes"), [("node", 18 * 1024, 1280), ("sink", MODEL_ADDRESS, XDATA_BYTES)]
 )
 def test_flash_and_ram_are_within_budget(name, flash_bytes, ram_bytes):
     use = memory_use(name)

@@ -78,7 +78,7 @@ class GuidedRecording:
 
     def feed(self, one_round: Recording | None) -> list[Cue]:
         """Takes a round, or None for a second without one."""
-        longest_gap_s = _LONGEST_GAP_S + 2 * self._site.round_period_s
+        longest_gap_s = _LONGEST_GAP_S + 2 * self._site.longest_period_s
         if one_round is None:
             self._silent_s += 1
             return self.guide.interrupt() if self._silent_s >= longest_gap_s else []

@@ -62,6 +62,7 @@ def init(
     from shadowloc.files.site_writing import write_checked
     from shadowloc.files.sites import read_site, write_site
     from shadowloc.link.airtime import as_new_site, crowding_advice
+    from shadowloc.link.battery import battery_life
     from shadowloc.link.config import network_config
 
     if nodes and not existing and not room and Path(nodes).is_file():
@@ -104,6 +105,7 @@ def init(
     key_note = "new; keep it private" if create_key(path, key) and not key else "kept"
     print(f"site     {path} ({len(site.nodes)} nodes, channels {', '.join(map(str, site.radio_channels))})")
     print(f"key      {key_path(path)} ({key_note})")
+    print(f"battery  {battery_life(site)}")
     _show_layout(site, unit, path.with_suffix(".layout.png"))
     if advice := crowding_advice(site):
         log.warning("%s", advice)

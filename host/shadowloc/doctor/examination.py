@@ -16,6 +16,7 @@ from shadowloc.doctor.placement import Placement, check_placement
 from shadowloc.doctor.sink import check_sink
 from shadowloc.errors import ShadowlocError
 from shadowloc.files.recordings import stream_recording
+from shadowloc.link.battery import battery_life
 from shadowloc.link.node_health import NodeHealth
 from shadowloc.link.update_call import Answer
 from shadowloc.live.connect import Session, connect
@@ -39,6 +40,7 @@ class Examination:
     health: dict[int, NodeHealth] = field(default_factory=dict)
     neighbours: Neighbours | None = None
     versions: dict[int, str] = field(default_factory=dict)
+    battery_life: str = ""  # at the site's own rate
 
     @property
     def problems(self) -> list[Finding]:
@@ -75,7 +77,7 @@ def examine_network(port: str, site: Site, seconds: float | None, key: bytes | N
         }
         findings = check_sink(addresses, at_sink_dbm, before, sink.counters, sink.status.reset_cause)
         findings += check_boards(sink.node_health, sink.status.supply_v)
-        examination = replace(examination, health=sink.node_health)
+        examination = replace(examination, health=sink.node_health, battery_life=battery_life(site))
         answers = _ask_versions(session)
     findings += check_versions(answers)
     examination = replace(examination, versions={node: answer.version for node, answer in answers.items()})

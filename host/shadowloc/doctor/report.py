@@ -20,6 +20,7 @@ def format_report(examination: Examination) -> str:
         *_channel_table(figures),
         "",
         *(_survey_table(examination.neighbours) if examination.neighbours else []),
+        *([f"Batteries: {examination.battery_life}."] if examination.battery_life else []),
         _places(figures.node_ids, examination.placement),
     ]
     for finding in findings:

@@ -77,7 +77,7 @@ class Chip:
         self._core.has_crystal = crystal
         self._core.flash_wait_cycles = _FLASH_WAIT_CYCLES if flash_waits else 0
         self._core.is_cc2531 = cc2531
-        self._core.quirks = asdict(quirks or Quirks())
+        self.set_quirks(quirks or Quirks())
         self.supply_v = supply_v
         self.slowdown = slowdown
         self.host_baud = 460800
@@ -88,6 +88,10 @@ class Chip:
         _span(self._xdata, _IEEE_ADDRESS_PLACE, 8)[:] = address.to_bytes(8, "little")
         self.write_flash(0, content)
         self.power_on()
+
+    def set_quirks(self, quirks: Quirks) -> None:
+        """The RC clock takes its new error when it is next calibrated."""
+        self._core.quirks = asdict(quirks)
 
     @property
     def slowdown(self) -> float:

@@ -13,6 +13,22 @@ QUIET_CHANNELS = (14, 19, 24, 26)
 
 _BEACON_BYTES = 33
 _REPORT_BYTES = 5  # and one for each node
+_JOIN_BYTES = 21
+
+
+def slot_s(node_count: int) -> float:
+    return _frame_slot_s(max(node_count + _REPORT_BYTES, _JOIN_BYTES))
+
+
+def round_s(node_count: int, channel_count: int) -> float:
+    """Without its pause."""
+    beacon_s = _frame_slot_s(_BEACON_BYTES) + float(lib.SCHEDULE_BEACON_CHECK_US) / 1e6
+    return channel_count * (beacon_s + node_count * slot_s(node_count))
+
+
+def _frame_slot_s(frame_bytes: int) -> float:
+    frame_us = (frame_bytes + lib.SCHEDULE_FRAMING_BYTES) * lib.SCHEDULE_BYTE_US
+    return float(lib.SCHEDULE_TURNAROUND_US + frame_us + lib.SCHEDULE_GUARD_US) / 1e6
 
 
 def allowed_share(node_count: int) -> float:

@@ -19,6 +19,7 @@ class NodeHealth:
     restarts: int = 0
     uptime_s: int | None = None  # held at 255
     supply_v: float | None = None  # the lowest
+    last_supply_v: float | None = None
     clock_ppm: int | None = None  # against the sink's, held at 127 either way
     sleep_error: float | None = None  # the share by which its RC clock was fast while it slept, at the worst
     waking_us: float | None = None  # the longest
@@ -42,6 +43,7 @@ class NodeHealth:
                 self.restarts += value < (self.uptime_s or 0)
                 self.uptime_s = value
             case lib.AIR_HEALTH_SUPPLY:
+                self.last_supply_v = volts(value)
                 self.supply_v = min(volts(value), self.supply_v or volts(value))
             case lib.AIR_HEALTH_CLOCK_PPM:
                 self.clock_ppm = None if signed == _UNKNOWN else signed

@@ -80,4 +80,6 @@ def connect(
         if advice:
             log.warning("%s", advice)
         with Sink(open_port(port), site, block, reopen=lambda: open_port(port), key=key) as sink:
+            if site.slowed_period_s and sink.status.model_crc is None:
+                log.warning("The rounds slow to idle_period_s only once the sink has a model: `host push`.")
             yield Session(sink, site)
