@@ -69,6 +69,11 @@ def test_the_figures_are_the_emulated_chips():
         ({}, set()),
         ({"clock_ppm": 100}, {"nodes' crystals, ppm"}),
         ({"supply_v": 2.1}, {"nodes' supplies, V"}),
+        ({"quirks": Quirks(rc_error=0.005, crystal_start_us=1000)}, set()),
+        ({"quirks": Quirks(rc_error=0.009)}, {"nodes' RC clocks, %"}),
+        ({"quirks": Quirks(crystal_start_us=2000)}, {"nodes' waking, us"}),
+        ({"quirks": Quirks(watchdog_runs_asleep=True)}, {"reports after sleep, %"}),
+        ({"cc2531": True}, set()),
     ],
 )
 def test_a_fault_of_a_node_fails_its_test(options, failing):
