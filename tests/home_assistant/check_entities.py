@@ -42,6 +42,7 @@ EMPTY = {
     "person_1_y": "unknown",
     "status": "nobody",
     "node_health": "ok",
+    "node_supply": "unknown",
     "nodes_online": "12",
     **{f"node_{node_id}": "on" for node_id in SITE.node_ids},
     **{f"{zone}_occupancy": "off" for zone in ("shower", "bath")},
@@ -157,6 +158,10 @@ def test_every_entity_appears_and_follows_the_room(home, model_path, broker):
         room.show(3, Status.MISMATCH)
         unknown = dict.fromkeys([*there, *still, "person_1_x"], "unknown")
         home.expect(unknown | {"status": "mismatch"})
+        room.feed.supplies = {3: 2.2}
+        room.play(1)
+        home.expect({"node_supply": "on"})
+        room.feed.supplies = {}
         room.play(10, dead=[9], weak=[4])
         home.expect(
             {"node_9": "off", "node_4": "on", "nodes_online": "11", "node_health": "silent: 9; weak: 4"}

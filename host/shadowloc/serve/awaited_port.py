@@ -51,6 +51,9 @@ class _AwaitedPort:
             return f"Waiting for the sink: {self._error}."
         return self._feed.trouble(min(silent_s, time.monotonic() - self._opened_at))
 
+    def supplies_v(self) -> dict[int, float]:
+        return self._feed.supplies_v() if self._feed else {}
+
     def follow(self, truth: Truth | None) -> None:
         """Only a simulated room's people can be moved, and its port is never absent."""
 

@@ -33,6 +33,9 @@ class Feed(Protocol):
     def trouble(self, silent_s: float) -> str:
         """Why the data has stopped, given the time since the last round, or "" if it has not."""
 
+    def supplies_v(self) -> dict[int, float]:
+        """By node id, the last that each has told. Call it between rounds."""
+
     def follow(self, truth: Truth | None) -> None:
         """Moves the people of a simulated room, or lets them wander again."""
 
@@ -53,10 +56,14 @@ class PortFeed:
         return self._session.rounds()
 
     def trouble(self, silent_s: float) -> str:
-        overdue = silent_s > _PATIENCE_S + self._session.site.round_period_s
+        overdue = silent_s > _PATIENCE_S + self._session.site.longest_period_s
         stopped = overdue or (silent_s > _PATIENCE_S and not self._session.sink.connected)
         check = "the network and the serial bridge" if self._is_remote else "its cable and power"
         return f"No data from the sink. Check {check}." if stopped else ""
+
+    def supplies_v(self) -> dict[int, float]:
+        health = self._session.sink.node_health
+        return {node_id: node.last_supply_v for node_id, node in health.items() if node.last_supply_v}
 
     def follow(self, truth: Truth | None) -> None:
         self._session.follow(truth)
@@ -117,6 +124,9 @@ class Replay:
         if self.ended:
             return "The replay has ended."
         return "The recording has a gap here." if silent_s > _PATIENCE_S + self._round_s / self._speed else ""
+
+    def supplies_v(self) -> dict[int, float]:
+        return {}
 
     def follow(self, truth: Truth | None) -> None:
         """What is recorded cannot be moved."""

@@ -1,11 +1,13 @@
 """The doctor's measure of link health over the last few seconds, and which nodes have yet to join."""
 
 from collections import deque
+from collections.abc import Mapping
 
 import numpy as np
 from msgspec import structs
 
 from shadowloc.arrays import Bools
+from shadowloc.doctor.boards import LOW_SUPPLY_V
 from shadowloc.doctor.figures import ENOUGH_ROUNDS, measure_links
 from shadowloc.doctor.health import judge_links
 from shadowloc.recording import NOT_HEARD, Recording, join_recordings
@@ -21,6 +23,9 @@ _SILENT_ROUNDS = 2
 # Joining is over when no node has joined for this long. A node first gives up on the network before.
 _JOINING_S = 4.0
 _JOINING_ROUNDS = 12
+_RENEWED_SUPPLY_V = (
+    LOW_SUPPLY_V + 0.2
+)  # a failing battery wavers, and must not raise its alarm again and again
 
 
 class HealthMeter:
@@ -29,6 +34,8 @@ class HealthMeter:
     def __init__(self, site: Site) -> None:
         self._ids = np.array(site.node_ids)
         self._period_s = site.round_period_s
+        self._longest_period_s = site.longest_period_s
+        self._low_supply: set[int] = set()
         self._rounds: deque[Recording] = deque()
         self._heard_s = np.full(len(self._ids), -np.inf)  # when each was last
         self._present = self._silent = np.zeros(len(self._ids), bool)
@@ -36,7 +43,7 @@ class HealthMeter:
         self._time_s = self._joined_s = self._judged_s = -np.inf
         self._health: Health | None = None
 
-    def update(self, one_round: Recording) -> Health:
+    def update(self, one_round: Recording, supplies_v: Mapping[int, float] = {}) -> Health:
         time_s = float(one_round.time_s[0])
         heard = (one_round.rss_dbm[0] != NOT_HEARD).any(axis=0)
         was_silent = self._silent
@@ -50,10 +57,19 @@ class HealthMeter:
             or (self._silent != was_silent).any()
         ):
             self._health, self._judged_s = self._judge(), time_s
-        return structs.replace(self._health, joining_nodes=self._ids[self._joining].tolist())
+        self._low_supply = {
+            node_id
+            for node_id, supply_v in supplies_v.items()
+            if supply_v < (_RENEWED_SUPPLY_V if node_id in self._low_supply else LOW_SUPPLY_V)
+        }
+        return structs.replace(
+            self._health,
+            joining_nodes=self._ids[self._joining].tolist(),
+            low_supply_nodes=sorted(self._low_supply) if supplies_v else None,
+        )
 
     def _follow_nodes(self, time_s: float, present: Bools) -> None:
-        silent_s = max(_SILENT_S, _SILENT_ROUNDS * max(self._period_s, self._round_s()))
+        silent_s = max(_SILENT_S, _SILENT_ROUNDS * max(self._longest_period_s, self._round_s()))
         # After a gap, or when most nodes go at once, the sink has started the network anew.
         restarted = time_s - self._time_s > silent_s or 2 * present.sum() < self._present.sum()
         if restarted:

@@ -90,7 +90,10 @@ class Monitor:
                 self._warned = False
                 log.info("The data is back.")
             self._recent_rounds.append(one_round)
-            time_s, health = round(float(one_round.time_s[0]), 3), self._health.update(one_round)
+            time_s, health = (
+                round(float(one_round.time_s[0]), 3),
+                self._health.update(one_round, self.feed.supplies_v()),
+            )
             snapshot = Snapshot(self.feed.source, "uncalibrated", self._unknown(), "", time_s, health=health)
             if self._locator:
                 (fix,) = self._locator.locate(one_round)

@@ -36,6 +36,7 @@ class Health(Struct, frozen=True):
     weak_nodes: list[int]
     noisy_nodes: list[int]
     poor_links: list[tuple[int, int]]  # weak or unheard, between nodes that are not weak themselves
+    low_supply_nodes: list[int] | None = None  # None until a node has told its supply
 
 
 class Heat(Struct, frozen=True):

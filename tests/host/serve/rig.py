@@ -63,6 +63,7 @@ class HandFeed:
         self.site, self.source, self.recorded = site, source, recorded
         self.room = SimulatedRoom(site)
         self.time_s, self.script, self.stopped = 0.0, None, ""
+        self.supplies = {}
         self.absent = False  # the person ignores the directions, and stays out
 
     def trouble(self, silent_s):
@@ -70,6 +71,9 @@ class HandFeed:
 
     def follow(self, truth):
         self.script = truth
+
+    def supplies_v(self):
+        return self.supplies
 
     def set_full_rate(self, full_rate):
         self.full_rate = full_rate

@@ -6,9 +6,11 @@ import pytest
 
 from shadowloc.files.recordings import read_recording
 from shadowloc.files.sites import read_site
-from shadowloc.live.connect import connect
+from shadowloc.live.connect import Session, connect
 from shadowloc.room.layouts import rectangle_site
+from shadowloc.serve.feeds import PortFeed
 from shadowloc.serve.health import HealthMeter
+from tests.firmware.rig import Rig
 
 SITE = rectangle_site(4, 4, 6, channels=(13, 22))
 
@@ -43,6 +45,26 @@ def test_nodes_are_joining_at_the_start_and_after_a_replug(options, seconds, per
 def test_a_bad_node_is_named_as_the_doctor_names_it(kind):
     *_, last = healths(f"{kind}=4", seconds=8)
     assert named(last) == {kind: [4]}
+
+
+def test_a_nodes_supply_comes_through_from_its_own_adc():
+    rig = Rig(SITE).join()
+    feed, meter = PortFeed(Session(rig.sink, SITE)), HealthMeter(SITE)
+    for supply_v, low in (2.2, [2]), (3.0, []):
+        rig.nodes[1].supply_v = supply_v
+        assert meter.update(rig.take_seconds(2)[-1:], feed.supplies_v()).low_supply_nodes == low
+
+
+def test_the_idle_period_is_neither_a_restart_nor_an_outage():
+    site = replace(SITE, round_period_s=0.5, idle_period_s=10.0)
+    rig, meter = Rig(site).join(), HealthMeter(site)
+    assert not PortFeed(Session(rig.sink, site)).trouble(silent_s=10.5)
+    one_round = rig.take(1)
+    for time_s in [*range(20), 29, 39]:
+        if time_s == 39:
+            one_round.rss_dbm[:, :, 3] = one_round.rss_dbm[..., 3] = 127
+        health = meter.update(replace(one_round, time_s=one_round.time_s + time_s))
+    assert not health.joining_nodes and not health.silent_nodes
 
 
 @pytest.mark.parametrize("name", ["basement/walk2.txt", "span/two-walking.csv.xz", "cwi/crawling.csv.xz"])

@@ -26,7 +26,7 @@ OPTIONAL_KEYS = {
     "sensor": {"device_class", "entity_category", "icon", "state_class", "unit_of_measurement"},
 }
 DEVICE_KEYS = {"identifiers", "name", "manufacturer", "model", "sw_version"}
-ENTITIES = 3 + 3 * len(SITE.zones) + 3 + len(SITE.nodes)
+ENTITIES = 3 + 3 * len(SITE.zones) + 4 + len(SITE.nodes)
 
 
 @contextmanager
@@ -140,6 +140,22 @@ def test_a_joining_node_is_not_offline_and_a_weak_one_is_named(model_path, broke
         until(lambda: entities(heard)["Node health"] == "weak: 4")
         assert heard.last("nodes")["weak"] == [4]
     assert not any(state["silent"] for state in heard.history("/nodes"))
+
+
+def test_a_low_supply_is_told_until_the_battery_is_renewed(model_path, broker, heard):
+    def shown():
+        return [entities(heard).get(name) for name in ("Node supply", "Node health")]
+
+    with publishing(model_path, broker) as room:
+        for supplies, wanted in [
+            ({}, ["None", "ok"]),
+            ({2: 3.0, 3: 2.28}, ["ON", "low supply: 3"]),
+            ({2: 2.2, 3: 2.34}, ["ON", "low supply: 2, 3"]),
+            ({2: 3.1, 3: 3.1}, ["OFF", "ok"]),
+        ]:
+            room.feed.supplies = supplies
+            room.play(1)
+            until(lambda wanted=wanted: shown() == wanted)
 
 
 def test_positions_are_limited_and_zones_go_out_on_change_only(model_path, broker, heard):

@@ -69,7 +69,9 @@ def test_nodes_that_are_joining_silent_or_weak_are_named_and_none_looks_like_a_p
     expect(page.locator("#status")).to_have_text("Joining")
     expect(page.locator(".node.joining")).to_have_count(10)
     assert not page.locator(".bad:visible").count()
+    room.feed.supplies = {4: 2.2}
     room.play(12, SOFA_M, dead=[9], weak=[4])
+    expect(page.locator("#warnings")).to_contain_text("Node 4: low supply")
     expect(page.locator("#warnings")).to_contain_text("Node 4: weak")
     expect(page.locator("#warnings")).to_contain_text("Node 9: silent")
     expect(page.locator("#legend > :visible")).to_have_text(["person", "silent", "faulty"])

@@ -62,7 +62,7 @@ class Planner:
             raise ShadowlocError("that point is not on the floor")
         if snapshot.status in ("unavailable", "too_few_links"):
             raise ShadowlocError("there is too little data to learn from just now")
-        return Stand(xy_m, site.round_period_s, self._feed, leader)
+        return Stand(xy_m, site.longest_period_s, self._feed, leader)
 
     def unfinished(self) -> list[Unfinished]:
         walks = []

@@ -28,6 +28,11 @@ _DIAGNOSTIC = {"entity_category": "diagnostic"}
 _STATUS = {"icon": "mdi:radar"} | _DIAGNOSTIC | _reads("status")
 _HEALTH = {"icon": "mdi:stethoscope"} | _DIAGNOSTIC | _reads("summary")
 _ONLINE = {"state_class": "measurement", "icon": "mdi:access-point-network"} | _DIAGNOSTIC | _reads("online")
+_LOW_SUPPLY = (
+    {"device_class": "battery"}
+    | _DIAGNOSTIC
+    | _reads("low_supply", "'ON' if value_json.low_supply else 'OFF'")
+)
 
 
 def config_filter(room: RoomTopics, prefix: str) -> str:
@@ -81,6 +86,7 @@ def _entities(
     yield "sensor", "status", "Status", "status", _STATUS
     yield "sensor", "nodes_online", "Nodes online", "nodes", _ONLINE
     yield "sensor", "node_health", "Node health", "nodes", _HEALTH
+    yield "binary_sensor", "low_supply", "Node supply", "nodes", _LOW_SUPPLY
     for node_id in room.node_ids:
         joined = f"('OFF' if {node_id} in value_json.silent else 'ON')"
         state = _reads("silent", f"(None if {node_id} in value_json.joining else {joined})")

@@ -14,7 +14,7 @@ from shadowloc.recording import Source
 from shadowloc.serve.snapshot import Health, Snapshot
 
 ONLINE, OFFLINE = b"online", b"offline"
-_FAULTS = "silent", "weak", "noisy", "patchy"
+_FAULTS = "silent", "weak", "noisy", "patchy", "low_supply"
 _MOST_STATE_CHARACTERS = 255  # Home Assistant refuses a longer state
 STILL_STEP_S = 10  # Home Assistant stores every change
 
@@ -83,6 +83,8 @@ def _nodes(room: RoomTopics, health: Health | None) -> dict[str, object]:
     total = len(room.node_ids)
     ids = {kind: getattr(health, f"{kind}_nodes", None) for kind in (*_FAULTS, "joining")}
     online = total - len(health.silent_nodes) if health and not health.joining_nodes else None
-    words = "; ".join(f"{kind}: {', '.join(map(str, nodes))}" for kind, nodes in ids.items() if nodes)
+    words = "; ".join(
+        f"{kind.replace('_', ' ')}: {', '.join(map(str, nodes))}" for kind, nodes in ids.items() if nodes
+    )
     summary = (words[:_MOST_STATE_CHARACTERS] or "ok") if health else None
     return {"source": room.source, "online": online, "total": total, **ids, "summary": summary}

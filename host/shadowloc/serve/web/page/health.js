@@ -6,6 +6,7 @@ const FAULTS = {
   weak: { mark: "faulty", remedy: "Keep its antenna upright and clear of metal." },
   noisy: { mark: "faulty", remedy: "Fix the board and its antenna firmly." },
   patchy: { mark: "faulty", remedy: "It loses most readings; check its supply." },
+  low_supply: { mark: "faulty", remedy: "Renew its batteries, or check its power." },
 };
 
 const nodesWith = (health, kind) => health?.[`${kind}_nodes`] ?? [];
@@ -19,4 +20,4 @@ export function markOf(health, id) {
 export const faultLines = (health) =>
   Object.entries(FAULTS)
     .filter(([kind]) => nodesWith(health, kind).length)
-    .map(([kind, { remedy }]) => `Node ${nodesWith(health, kind).join(", ")}: ${kind}. ${remedy}`);
+    .map(([kind, { remedy }]) => `Node ${nodesWith(health, kind).join(", ")}: ${kind.replace("_", " ")}. ${remedy}`);
