@@ -7,11 +7,13 @@ import pytest
 
 from shadowloc.emulator import PESSIMISTIC, Quirks
 from shadowloc.flashing.boards import Board
+from shadowloc.flashing.over_the_air import Outcome
 from shadowloc.link.battery import mean_current_ma
 from shadowloc.recording import NOT_HEARD
 from tests.firmware.air import is_beacon, open_log
 from tests.firmware.batteries import Visitor, age_search, metered
 from tests.firmware.rig import Rig, model_of, site_of
+from tests.firmware.updates import release, update
 
 P1, P1DIR = 0x7090, 0x70FE
 SMALL = site_of(4, round_period_s=1.0)
@@ -117,6 +119,18 @@ def test_after_a_day_a_node_that_has_slept_in_a_network_looks_mostly_for_that_on
     assert meter.most_ma < 0.6
     rig.sink_chip.power_on()
     assert rig.delivered(rig.take_seconds(10)[-3:]) == 1
+
+
+def test_sleeping_nodes_take_an_update_and_sleep_on_from_their_other_slot():
+    rig = Rig(SMALL, quirks=Quirks(rc_error=0.005)).join()
+    rig.take(2)
+    rig.sink.set_round_period(0)  # as `host flash --port` does
+    assert set(update(rig, release(1)).values()) == {Outcome.UPDATED}
+    rig.sink.set_round_period(1)
+    assert rig.sink.wait_for_nodes() == ()
+    with metered(rig) as meter:
+        assert rig.delivered(rig.take(5)) == 1
+    assert meter.most_ma < 1.2 and not any(node.misaligned_idles for node in rig.nodes)
 
 
 def periods_s(rounds):
