@@ -62,6 +62,7 @@ def test_the_sink_skips_positions_before_it_drops_readings(node_count, side_m):
     assert (rounds.rss_dbm[..., ~np.eye(node_count, dtype=bool)] != NOT_HEARD).all()
     located = np.isin(rounds.time_s, rig.sink.take_fixes().time_s)
     assert 5 < located.sum() < 55
+    rig.take_seconds(0.6)  # the counters come twice a second
     assert rig.sink.counters.skipped_positions > 5
     assert rig.sink.counters.overflowed == 0
 
