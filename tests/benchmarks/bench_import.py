@@ -16,7 +16,7 @@ ROWS = 10_000_000
 
 
 def run(data_dir):
-    walk = sl.SimulatedRoom(SITE).record(sl.random_walk(SITE, 1000, start_s=1))
+    walk = sl.SimulatedRoom(SITE).record(sl.random_walk(SITE, 1000, start_s=1), round_s=0.09)
     rows = readings(walk, own_times=True)[:ROWS]
     assert len(rows) == ROWS
     with tempfile.TemporaryDirectory() as name:
