@@ -1,6 +1,7 @@
 """The `host` command: finds the subcommand, and turns errors into one line."""
 
 import io
+import os
 import sys
 from importlib import import_module
 from keyword import iskeyword
@@ -71,6 +72,8 @@ def describe() -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # numpy's idle threads spin for 2^20 cycles. By default they take a third of a short command's CPU time.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     if isinstance(sys.stdout, io.TextIOWrapper):  # results hold users' names, and are read back as UTF-8
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
