@@ -19,10 +19,12 @@ from shadowloc.files.recording_writer import write_recording
 from shadowloc.files.recordings import read_recording
 from shadowloc.link.wire import MODEL_ADDRESS
 from shadowloc.localize.export import export
+from shadowloc.localize.made_up_rounds import made_up_rounds
 from shadowloc.localize.model_file import save_model
 from shadowloc.localize.training import train
 from shadowloc.recording import NOT_HEARD
 from shadowloc.track import Status
+from shadowloc_codegen.kernel import Kernel
 from tests import rooms
 from tests.firmware.kernel.test_kernel import eventful
 
@@ -172,6 +174,15 @@ def test_the_example_checks_its_vectors_and_fails_on_other_weights(tmp_path):
     assert subprocess.run(["sh", "-c", build], cwd=tmp_path, capture_output=True).stdout.endswith(
         b"expect.\n"
     )
+
+
+@pytest.mark.parametrize("name", [SMALL, LARGE])
+@pytest.mark.parametrize("method", ["map", "pgfe"])
+def test_the_vectors_have_an_empty_room_positions_and_silence(name, method):
+    model = trained(name, method)
+    empty, *walk, silence = Kernel(model.block).locate(*made_up_rounds(model))["status"]
+    assert (empty, silence) == (Status.NOBODY, Status.TOO_FEW_LINKS)
+    assert walk.count(Status.OK) >= 2
 
 
 def test_a_saved_baseline_brings_back_the_followed_room(tmp_path):
