@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 import shapely
@@ -72,20 +73,21 @@ class ZoneWatcher:
         self._walled = [zone in self._rooms for zone in zones]
         self._shapes = np.array([shapely.Polygon(zone.polygon_m) for zone in zones], dtype=object)
         self._edges = shapely.boundary(self._shapes)
+        # Most of the time nobody moves, and the same few places are asked about.
+        self._depths_at = lru_cache(64)(lambda *xy_m: self._depths_m(np.array([xy_m]))[0])
         self._areas_m2 = shapely.area(self._shapes).tolist()
         shared_m2 = shapely.area(shapely.intersection(self._shapes[:, None], self._shapes))
         self._overlap = (shared_m2 > 0.1 * np.minimum.outer(self._areas_m2, self._areas_m2)).tolist()
         for visitor in self._visitors.values():
             visitor.inside = {new for new, old in kept.items() if old in visitor.inside}
             visitor.changing = {new: visitor.changing.get(old, 0.0) for new, old in kept.items()}
-            (depths_m,) = self._depths_m(_places_m([visitor.last]))
-            for zone, depth_m in enumerate(depths_m):
+            for zone, depth_m in enumerate(self._depths_at(visitor.last.x_m, visitor.last.y_m)):
                 if zone not in kept and depth_m > 0:
                     self._enter(visitor, zone)
 
     def update(self, fix: Fix) -> tuple[ZoneState, ...]:
         """The state of each zone after this round, in the order given."""
-        self._advance(fix, self._depths_m(_places_m(fix.people)))
+        self._advance(fix, [self._depths_at(person.x_m, person.y_m) for person in fix.people])
         self._place_rests()
         states, crowded = [], self._uncrowded_s <= LOST_AFTER_S
         for zone, name in enumerate(self._names):
@@ -117,7 +119,8 @@ class ZoneWatcher:
         rests, before = self._stillness.rests, self._rest_zones
         counted = {rest: self._visitors[number].inside for number, rest in self._rests.items()}
         self._rest_zones = {}
-        for rest, depths_m in zip(rests, self._depths_m(_places_m(rests)), strict=True):
+        for rest in rests:
+            depths_m = self._depths_at(*(round(each_m, 2) for each_m in rest.place_m))
             inside = self._rest_zones[rest] = set()
             for zone in (*before.get(rest, ()), *counted.get(rest, ())):
                 if depths_m[zone] > -LEAVING_MARGIN_M and self._fits(zone, inside):
@@ -187,7 +190,3 @@ class ZoneWatcher:
     def _fits(self, zone: int, inside: set[int]) -> bool:
         """Someone on the line between two zones is in one of them, not in both."""
         return all(self._overlap[zone][other] for other in inside)
-
-
-def _places_m(things: Iterable[Person | Rest]) -> Floats:
-    return np.array([(each.x_m, each.y_m) for each in things]).reshape(-1, 2)

@@ -104,3 +104,28 @@ def test_the_time_since_anyone_moved_heeds_a_walker_but_no_stray(home):
         home.see(RESTING, other)
     home.see(RESTING, seconds=20)
     assert 19 < home.stillness.all_still_s < 23
+
+
+def test_a_visitor_who_stands_close_and_then_walks_off_leaves_the_time_with_the_sitter(home):
+    for other in walk(5.5, 2.2):
+        home.see(RESTING, other)
+    home.see(RESTING, (2.2, 1.3, 0.4, False), seconds=8)
+    for other in walk(1.6, 5.5):
+        home.see(other)
+    assert home.see(other, RESTING, seconds=5) == pytest.approx(home.time_s, abs=1)
+
+
+def test_getting_up_is_seen_while_someone_in_another_room_is_missing(home):
+    home.see(RESTING, (9.0, 6.0, 0.4, False), seconds=30)
+    for place in walk(1.5, 3.5) + walk(3.5, 1.5):
+        home.see(place)
+    assert home.see(RESTING, seconds=10) < 13
+
+
+def test_strollers_who_pause_at_one_place_in_turn_gather_no_time():
+    home = Home()
+    for _ in range(10):
+        home.see(RESTING, (9.0, 1.3, 0.4, True), seconds=5)
+        for place in walk(1.5, 5.5) + walk(5.5, 1.5):
+            home.see(place)
+    assert max(home.shower_s) < 8
