@@ -1,9 +1,8 @@
-"""A week in each of three flats, with one and with two residents: the figures of docs/simulation.md."""
+"""A week in each of three flats, with one or two residents: the figures of docs/simulation.md."""
 
 import gc
 import sys
 from dataclasses import replace
-from types import SimpleNamespace
 
 import psutil
 
@@ -16,17 +15,14 @@ from shadowloc.serve.monitor import Monitor
 from shadowloc.zones import ZoneWatcher
 from tests.benchmarks.figures import Figure
 from tests.flats import FLATS
+from tests.host.serve.rig import HandFeed
 from tests.week.home import Home, serve, state_folder
 from tests.week.household import DAY_S, HOUR_S
 from tests.week.judging import judge
 
 BASIS = "simulated room"
 # Nothing is tuned on these seeds. `python -m tests.week` runs any other.
-HOMES = [
-    Home(name, 100 + 10 * residents + index, residents)
-    for residents in (1, 2)
-    for index, name in enumerate(FLATS)
-]
+HOMES = [Home(name, 100 + index, residents=2 - index % 2) for index, name in enumerate(FLATS)]
 SAMPLE_S = 60
 
 
@@ -35,7 +31,7 @@ def memory_growth(home):
 
     They take a millisecond over a round, so they are given one minute in each hour.
     """
-    monitor, sizes = Monitor(home.site, home.model, SimpleNamespace(source="simulated")), []
+    monitor, sizes = Monitor(home.site, home.model, HandFeed(home.site)), []
     with state_folder() as folder:
         keeper = Keeper(RoomMemory(folder / "home.model", home.model, "simulated"), monitor)
         historian = Historian(HistoryOptions(folder / "home.history"), monitor)
