@@ -117,7 +117,7 @@ def _site_file(path: Path, nodes: str | None, may_replace: bool) -> tuple["Site"
     """The site, its unit, and whether its nodes have just been placed."""
     from shadowloc.files.site_toml import SiteParser, read_site_text
     from shadowloc.link.airtime import with_nodes
-    from shadowloc.room.placement import suggested_nodes
+    from shadowloc.room.placement import in_round_numbers, suggested_nodes
 
     parser = SiteParser(path, read_site_text(path))
     site = parser.site(needs_nodes=False)
@@ -126,11 +126,8 @@ def _site_file(path: Path, nodes: str | None, may_replace: bool) -> tuple["Site"
     if site.nodes and not may_replace:
         raise ShadowlocError(f"{path}: has nodes already; add --force to place them afresh, or -o for a copy")
     usual = HOME_NODE_COUNT if len(site.rooms) > 1 else DEFAULT_NODE_COUNT
-    return (
-        with_nodes(site, suggested_nodes(site, usual if nodes is None else _node_count(nodes))),
-        parser.unit,
-        True,
-    )
+    suggested = suggested_nodes(site, usual if nodes is None else _node_count(nodes))
+    return with_nodes(site, in_round_numbers(suggested, parser.unit)), parser.unit, True
 
 
 def _node_count(text: str) -> int:
@@ -147,13 +144,15 @@ def _room_site(room: str, node_count: int) -> tuple["Site", str]:
     from shadowloc.files.coordinates import METRES_PER_UNIT, to_metres
     from shadowloc.link.airtime import QUIET_CHANNELS
     from shadowloc.room.layouts import rectangle_site
+    from shadowloc.room.placement import in_round_numbers
 
     size = re.fullmatch(f"{_LENGTH}[x×*]{_LENGTH}", room.lower())
     unit = (size[4] or size[2] or "m") if size else ""
     if not size or unit not in METRES_PER_UNIT or size[2] not in ("", unit):
         raise ShadowlocError(f"--room {room!r}: give the width and the depth, such as 6x6, 5.5x4m or 20x15ft")
     width_m, depth_m = (to_metres(float(length.replace(",", ".")), unit) for length in size.group(1, 3))
-    return rectangle_site(width_m, depth_m, node_count, QUIET_CHANNELS), unit
+    site = rectangle_site(width_m, depth_m, node_count, QUIET_CHANNELS)
+    return replace(site, nodes=in_round_numbers(site.nodes, unit)), unit
 
 
 def _channels(text: str) -> tuple[int, ...]:

@@ -1,9 +1,12 @@
 """Suggested places for the nodes of any floor."""
 
+import math
+
 import numpy as np
 import shapely
 
 from shadowloc.arrays import Floats
+from shadowloc.files.coordinates import METRES_PER_UNIT, to_metres
 from shadowloc.files.site_checks import check_node_count
 from shadowloc.room.layouts import outline_site
 from shadowloc.room.reach import apart_m, covering_links, links_from
@@ -11,6 +14,7 @@ from shadowloc.site import THICKEST_WALL_M, Node, Site
 from shadowloc.walls import is_ignored, spaces
 
 _OFF_WALL_M = 0.05  # so that it is plain which side of its wall a node is on
+_COARSEST_M = 0.035  # a tenth of a foot, or an inch
 _SPOTS = 1500
 _SMOOTHING_PASSES = 20
 # Enough to change sides of any wall. With a free choice nodes bunch up, and positions get worse.
@@ -40,6 +44,16 @@ def suggested_nodes(site: Site, count: int) -> tuple[Node, ...]:
                 chosen[node] = int(own[apart_m(spots_m[own].mean(axis=0)[None], spots_m[own]).argmin()])
     _adjust_for_walls(site, spots_m, chosen, corners)
     return tuple(Node(number, *xy_m) for number, xy_m in enumerate(spots_m[sorted(chosen)].tolist(), start=1))
+
+
+def in_round_numbers(nodes: tuple[Node, ...], unit: str) -> tuple[Node, ...]:
+    """At places that can be read off a tape measure in this unit."""
+    unit_m = METRES_PER_UNIT[unit]
+    digits = math.ceil(math.log10(unit_m / _COARSEST_M))
+    return tuple(
+        Node(node.id, *(to_metres(round(each_m / unit_m, digits), unit) for each_m in (node.x_m, node.y_m)))
+        for node in nodes
+    )
 
 
 def _adjust_for_walls(site: Site, spots_m: Floats, chosen: list[int], corners: int) -> None:

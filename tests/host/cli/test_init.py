@@ -84,6 +84,7 @@ def test_nodes_are_placed_for_rooms_or_an_outline_and_comments_stay(host, folder
     outcome = host("init", "flat.toml")
     site, text = read_site("flat.toml"), (folder / "flat.toml").read_text()
     assert (len(site.nodes), site.radio_channels) == (24, (14, 19, 24, 26)) and site.round_period_s
+    assert "\n1 = [0.2, 0.2]\n" in text and not re.search(r"\.\d\d[],]", text)
     assert set(FLAT.splitlines()) <= set(text.splitlines())
     assert "room     hall: node 1, 2" in outcome.stdout and "'den' has no door" in outcome.stderr
     assert "--force" in host("init", "flat.toml", "--nodes", 12).stderr

@@ -15,7 +15,7 @@ from starlette.types import ASGIApp
 
 from shadowloc.errors import ShadowlocError
 from shadowloc.files.site_checks import check_walls
-from shadowloc.room.placement import suggested_nodes
+from shadowloc.room.placement import in_round_numbers, suggested_nodes
 from shadowloc.serve.editor import picture
 from shadowloc.serve.editor.drawing import Drawing, Review, Shape, node_shapes, review
 from shadowloc.serve.editor.site_file import Opened, SiteFile
@@ -46,7 +46,7 @@ def make_editor(file: SiteFile, token: str | None) -> ASGIApp:
         if not site.rooms and not site.outline_m:
             raise ShadowlocError("Draw a room first.")
         check_walls(site, name)
-        return node_shapes(suggested_nodes(site, asked.count))
+        return node_shapes(in_round_numbers(suggested_nodes(site, asked.count), asked.drawing.unit))
 
     def save(asked: _Asked) -> Opened:
         return file.save(asked.drawing, asked.version)
