@@ -171,7 +171,7 @@ def test_every_entity_appears_and_follows_the_room(home, model_path, broker):
         room.unplug()
         home.expect(UNAVAILABLE, whole=True)
 
-        room.show(10, Status.NOBODY)
+        room.show(60, Status.NOBODY)  # whoever vanished without walking off is awaited for so long
         assert room.ask("draw", name="Tür {{ 1 }}", polygon_m=box(0, 0, 1, 1)).is_success
         room.show(1, Status.NOBODY)
         door = {"tur_1_occupancy": "off", "tur_1_people": "0", "tur_1_time_without_moving": "0"}
