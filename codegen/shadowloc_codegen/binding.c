@@ -41,6 +41,26 @@ const window_t *binding_window(void *instance, uint8_t number)
     return &((kernel_instance_t *)instance)->windows[number - 1];
 }
 
+bool binding_resume(void *instance, const person_t *people, const int8_t *baseline)
+{
+    kernel_instance = instance;
+    for (size_t place = 0; place < kernel.model.most_people; place++) {
+        const person_t *person = people + place;
+        if (person->presence == RESTING && person->cell[0] < kernel.model.cells[0] &&
+            person->cell[1] < kernel.model.cells[1]) {
+            kernel.people[place] = *person;
+            kernel.resting_count++;
+        }
+    }
+    if (!kernel.resting_count)
+        return false;
+    memcpy(kernel_baseline(), baseline, kernel_baseline_bytes());
+    for (size_t pair = 0; pair < kernel.model.pair_count; pair++)
+        kernel.pairs[pair].clutter = SIGNED;
+    kernel.elapsed_ms = kernel.model.gap_ms + 1;
+    return true;
+}
+
 static const int8_t *take_round(const int8_t *rss_dbm, uint16_t elapsed_ms)
 {
     for (uint8_t channel = 0; channel < kernel.channel_count; channel++) {

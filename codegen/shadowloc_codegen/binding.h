@@ -12,6 +12,11 @@ typedef struct {
 /* `instance` is binding_instance_bytes() of zeroed memory. The block must outlive it. */
 size_t binding_instance_bytes(void);
 uint8_t binding_open(void *instance, const uint8_t *block, size_t block_bytes);
+/* On a kernel that has just opened: takes over those of these people who rest, and the kernel_baseline()
+ * with their signatures.
+ * Returns whether there are any. The next round then follows a short gap, and must bring no time of its own. */
+bool binding_resume(void *instance, const person_t *people, const int8_t *baseline);
+
 const kernel_state_t *binding_state(void *instance);
 const window_t *binding_window(void *instance, uint8_t number);
 

@@ -13,6 +13,7 @@ from shadowloc_codegen._kernel import ffi, lib
 from shadowloc_codegen.fixed_point import (
     SCORES_PER_NAT,
     Table,
+    edge_table,
     feature_tables,
     levels_of,
     map_tables,
@@ -24,7 +25,13 @@ from shadowloc_codegen.proof import Bound, bounds, prove
 HEADER_BYTES = ffi.sizeof("model_header_t")
 SETTINGS_BYTES = ffi.sizeof("model_settings_t")
 
-_ELEMENT_TYPES = {"baseline": "i1", "intercepts": "<i2", "pgfe_weights": "<i2", "sigmoid": "<i2"}
+_ELEMENT_TYPES = {
+    "baseline": "i1",
+    "ignored": "<i2",
+    "intercepts": "<i2",
+    "pgfe_weights": "<i2",
+    "sigmoid": "<i2",
+}
 
 
 def pack(network: MapNetwork | PgfeNetwork) -> bytes:
@@ -32,6 +39,8 @@ def pack(network: MapNetwork | PgfeNetwork) -> bytes:
     settings = ffi.new("model_settings_t *")
     tables = feature_tables(network.radios)
     _set_common(settings, network, tables)
+    if len(edges := edge_table(network.presence.ignored_m, network.grid)):
+        tables["ignored"], settings.ignored_edges = edges, len(edges)
     if isinstance(network, MapNetwork):
         tables |= map_tables(network)
         _set_map(settings, network)
@@ -91,13 +100,13 @@ def _set_common(settings: Any, network: MapNetwork | PgfeNetwork, tables: dict[s
     settings.cells = grid.shape[::-1]
     settings.pair_count, settings.link_count = len(radios.pairs), int(tables["links"][:, 2].sum())
     settings.gap_ms = round(1000 * radios.gap_s)
-    settings.turn_ms = round(1000 * radios.sweep_s / len(tables["links"]))
-    settings.tick_ms = round(1000 * radios.sweep_s / lib.SWEEP_TICKS)
+    settings.turn_ms = round(1000 * radios.sweep_s / lib.STEP_VOTES / len(tables["links"]))
+    settings.tick_ms = round(1000 * radios.sweep_s / lib.LEVEL_MAX)
     settings.change_max_db, settings.rises_mask = radios.change_max_db, 255 * radios.counts_rises
     settings.mismatch_half_db = round(2 * min(radios.mismatch_db, radios.change_max_db))
-    unit = (
-        SCORES_PER_NAT if isinstance(network, MapNetwork) else lib.PGFE_EVIDENCE_GAIN * FEATURES_PER_ROOT_DB
-    )
+    unit = SCORES_PER_NAT
+    if isinstance(network, PgfeNetwork):  # its evidence is the size of the change itself
+        unit = lib.PGFE_EVIDENCE_GAIN * FEATURES_PER_ROOT_DB / math.sqrt(presence.sensitivity)
     limit = lib.THRESHOLD_MAX
     settings.enter, settings.enter_moving, settings.leave = (
         round(np.clip(unit * each, -limit, limit))
@@ -109,6 +118,7 @@ def _set_common(settings: Any, network: MapNetwork | PgfeNetwork, tables: dict[s
 def _set_map(settings: Any, network: MapNetwork) -> None:
     cell_m, tracking, units = network.grid.cell_m, network.tracking, network.units
     settings.noise = max(1, round(tracking.noise_root_db * FEATURES_PER_ROOT_DB))
+    settings.evidence_noise = round(settings.noise / network.presence.sensitivity)
     settings.offset_share = min(255, round(256 * tracking.offset_share))
     settings.temper = [min(255, round(256 * temper)) for temper in tracking.tempers]
     settings.diffusion = round(256 * (tracking.step_m_per_root_s / cell_m) ** 2)
@@ -173,6 +183,8 @@ class Unpacked:
         """The tables that the block has, by name."""
         nodes, settings = self.header.node_count, self.settings
         counts = dict.fromkeys(("links", "baseline"), self.header.channel_count * nodes) | {"roots": 1}
+        if settings.ignored_edges:
+            counts["ignored"] = settings.ignored_edges
         if self.is_map:
             return counts | {"units": math.prod(settings.cells) + 2, "stars": nodes, "combine": 1}
         return counts | {

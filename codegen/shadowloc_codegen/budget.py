@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from shadowloc_codegen._kernel import ffi, lib
 from shadowloc_codegen.block import HEADER_BYTES, SETTINGS_BYTES, Unpacked
-from shadowloc_codegen.fixed_point import PAIR_BYTES, UNIT_HEAD_BYTES
+from shadowloc_codegen.fixed_point import LINK_BYTES, PAIR_BYTES, UNIT_HEAD_BYTES
 
 FLASH_BYTES = lib.MODEL_SINK_PAGES * lib.MODEL_PAGE_BYTES
 RAM_BYTES = lib.KERNEL_SINK_RAM_BYTES
 SINK_PEOPLE = 4
 CYCLES_PER_MS = 32_000
 
-_LINK_BYTES = ffi.sizeof("link_t") + 1  # and its median
+_IGNORED_BYTES = 32 * ffi.sizeof("edge_t")  # kept free, so that ignoring an area leaves the cells as they are
 
 # Cycles, from profiles of the SDCC build on the emulated chip, with its flash wait states.
 # A test holds the estimate to the real thing.
@@ -21,7 +21,7 @@ _PER_LINK = 190
 _PER_PAIR = 900
 _PER_UNIT = 8_000
 _PER_WEIGHT = 200
-_UNITS_OF_EVIDENCE = 6  # what else a belief takes, counted in units
+_UNITS_OF_EVIDENCE = 8  # what else a belief takes, counted in units
 _PER_PGFE_WEIGHT = 1000
 _PER_PGFE_PAIR = 180
 
@@ -50,17 +50,17 @@ class Budget:
 def ram_bytes(pair_count: int, link_count: int, pgfe_links: int = 0) -> int:
     """The kernel's RAM, as its lay_out_ram() shares it out."""
     own = 2 * pair_count + 6 * pgfe_links if pgfe_links else 256 * lib.MAP_PAGES + ffi.sizeof("window_t")
-    arena = 255 + own + PAIR_BYTES * pair_count + _LINK_BYTES * link_count
+    arena = 255 + own + PAIR_BYTES * pair_count + LINK_BYTES * link_count
     return int(RAM_BYTES - lib.KERNEL_SINK_ARENA_BYTES + arena)
 
 
 def most_links(pair_count: int, pgfe_links: int = 0) -> int:
-    return int((RAM_BYTES - ram_bytes(pair_count, 0, pgfe_links)) // _LINK_BYTES)
+    return int((RAM_BYTES - ram_bytes(pair_count, 0, pgfe_links)) // LINK_BYTES)
 
 
 def most_units(pair_count: int, node_count: int, link_table_bytes: int) -> int:
     """How many hidden units of the map ELM the sink's flash holds, beside the other tables."""
-    small_tables = HEADER_BYTES + SETTINGS_BYTES + 3 * 256 + node_count**2
+    small_tables = HEADER_BYTES + SETTINGS_BYTES + 3 * 256 + node_count**2 + _IGNORED_BYTES
     page_ends = 6 * (UNIT_HEAD_BYTES + lib.MAP_MAX_PAIRS)  # each table may start a page early
     pages = (FLASH_BYTES - link_table_bytes - small_tables - page_ends) / lib.MODEL_PAGE_BYTES
     return int(pages * (lib.MODEL_PAGE_BYTES // (UNIT_HEAD_BYTES + pair_count))) - 2

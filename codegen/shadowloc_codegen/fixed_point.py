@@ -1,5 +1,6 @@
 """Rounds a network's floats into the kernel's tables."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,9 @@ from shadowloc_codegen._kernel import ffi, lib
 from shadowloc_codegen.network import (
     FEATURES_PER_ROOT_DB,
     WEIGHT_ONE,
+    Edge,
     Floats,
+    Grid,
     Ints,
     MapNetwork,
     PgfeNetwork,
@@ -22,6 +25,7 @@ Table = NDArray[Any]  # (rows, values), of the C type
 _NODES_TO_SPARE = 6
 SIGMOID_ONE = 1 << 14
 SCORES_PER_NAT = 16 / np.log(2)
+LINK_BYTES = ffi.sizeof("link_t") + 1  # and its note
 PAIR_BYTES = ffi.sizeof("pair_t")
 UNIT_HEAD_BYTES = ffi.sizeof("unit_t")
 
@@ -77,6 +81,9 @@ def map_tables(network: MapNetwork) -> dict[str, Table]:
         256 * units.echo,
         np.maximum(units.radius_m / grid.cell_m * lib.RADIUS_CELL, 1),
         (np.square(units.weights[lib.SHADOW]) @ in_star.T.astype(np.float32)).argmax(axis=1),
+        units.plan.room % lib.IN_DOORWAY
+        | lib.IN_DOORWAY * units.plan.in_doorway
+        | lib.AT_WAY_IN * units.plan.at_way_in,
     ]
     heads = np.pad(np.clip(np.rint(np.column_stack(columns)), 0, 255), ((0, 2), (0, 0))).astype(np.uint8)
     # With few nodes, nothing would be left without one of them.
@@ -89,6 +96,15 @@ def map_tables(network: MapNetwork) -> dict[str, Table]:
         "stars": stars.astype(np.uint8),
         "combine": _combine_table(),
     }
+
+
+def edge_table(edges_m: Sequence[Edge], grid: Grid) -> Table:
+    """A row for each edge that is not level, with its lower end first."""
+    ends = np.rint((np.reshape(edges_m, (-1, 2, 2)) - grid.origin_m) / grid.cell_m * 256)
+    ends = ends[ends[:, 0, 1] != ends[:, 1, 1]]
+    falls = ends[:, 0, 1] > ends[:, 1, 1]
+    ends[falls] = ends[falls, ::-1]
+    return np.asarray(ends.reshape(-1, 4), "<i2")
 
 
 def _combine_table() -> Table:

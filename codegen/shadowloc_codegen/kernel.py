@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from shadowloc_codegen._kernel import ffi, lib
 from shadowloc_codegen.block import Unpacked
-from shadowloc_codegen.fixed_point import SCORES_PER_NAT
+from shadowloc_codegen.fixed_point import LINK_BYTES, SCORES_PER_NAT
 from shadowloc_codegen.network import FEATURES_PER_ROOT_DB, Floats
 
 __all__ = ["FIX", "BlockError", "Kernel", "Trace", "dtype_of", "ffi", "lib"]
@@ -95,8 +95,27 @@ class Kernel:
         baseline = np.full(
             (state.channel_count, state.node_count, state.node_count), lib.KERNEL_NOT_HEARD, np.int8
         )
-        baseline[self._model.used_links] = links[::2]
+        notes = np.frombuffer(ffi.buffer(state.notes, state.model.link_count), np.int8)
+        baseline[self._model.used_links] = links[::2] - ((notes + lib.STEP_VOTES) >> 3)  # less the signature
         return baseline
+
+    @property
+    def rests(self) -> bytes:
+        """The people, and the links' references with the signatures of those who rest."""
+        state = self._state
+        return bytes(ffi.buffer(state.people)) + bytes(
+            ffi.buffer(state.links, LINK_BYTES * state.model.link_count)
+        )
+
+    def resume(self, rests: bytes) -> bool:
+        """Before the first round, from an earlier kernel of this model. True if anyone rests."""
+        people_bytes = ffi.sizeof(self._state.people)
+        if len(rests) != len(self.rests) or not self._model.is_map:
+            return False
+        people = ffi.from_buffer("person_t[]", rests[:people_bytes])
+        return bool(
+            lib.binding_resume(self._instance, people, ffi.from_buffer("int8_t[]", rests[people_bytes:]))
+        )
 
     def beliefs(self) -> Floats:
         """(rows, columns): the last round's hidden outputs, each person's scaled to a peak of 1."""

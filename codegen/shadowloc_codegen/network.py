@@ -10,6 +10,7 @@ from shadowloc_codegen._kernel import lib
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
+Edge = tuple[tuple[float, float], tuple[float, float]]
 
 WEIGHT_ONE = 32  # a link weight of 1 in the block
 FEATURES_PER_ROOT_DB = 8 * WEIGHT_ONE**0.5
@@ -88,6 +89,17 @@ class Presence:
     evidence_s: float
     enter_moving: float = 0.0
     most_people: int = 1
+    sensitivity: float = 1.0  # below 1, larger changes count as noise
+    ignored_m: tuple[Edge, ...] = ()  # round the areas where nobody is reported. They lie on the grid
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Where each unit lies in the site's rooms."""
+
+    room: Ints  # -1 for none
+    in_doorway: NDArray[np.bool_]
+    at_way_in: NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -101,6 +113,7 @@ class Units:
     bonus_nats: Floats  # these three as unit_t in the kernel's model.h has them
     echo: Floats
     radius_m: Floats
+    plan: Plan
 
 
 @dataclass(frozen=True)

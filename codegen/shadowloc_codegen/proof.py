@@ -51,7 +51,8 @@ def _feature_bounds(header: Any, settings: Any, links: Table) -> Iterator[Bound]
     yield Bound("a pair's count of readings", int(np.bincount(pair, weight > 0).max(initial=0)), _BYTE)
     heard = int(links[:, 2].reshape(header.channel_count, -1).sum(axis=0).max())
     yield Bound("a node's sum of deviations", heard * max(most_db, settings.mismatch_half_db), _INT16)
-    yield Bound("a gap and a time constant", settings.gap_ms + settings.evidence_ms, _INT16)
+    yield Bound("a gap and a time constant", settings.gap_ms + 2 * settings.evidence_ms, _INT16)
+    yield Bound("the number of links", settings.link_count, _INT16)
 
 
 def _output_bounds(settings: Any) -> Iterator[Bound]:
@@ -69,7 +70,8 @@ def _likelihood_bounds(settings: Any, tables: Mapping[str, Table]) -> Iterator[B
         "an expected feature and margin", expected + max(2 * settings.noise, lib.LEVEL_STEP // 2), _BYTE
     )
     # A miss is largest where 1 is expected.
-    squares = pairs * (max(lib.FEATURE_MAX - 1, expected) ** 2 + settings.noise**2)
+    noise = max(settings.noise, settings.evidence_noise)
+    squares = pairs * (max(lib.FEATURE_MAX - 1, expected) ** 2 + noise**2)
     yield Bound("the sum of the squared misses", squares, _UINT24)
 
 
@@ -90,7 +92,7 @@ def _tracking_bounds(settings: Any, tables: Mapping[str, Table]) -> Iterator[Bou
     yield Bound("a velocity and its step", lib.SPEED_MAX + _INT16 // 2, _INT16)
     radius = int(tables["units"][:, 4].max()) * 256 // lib.RADIUS_CELL * (5 + 3 * settings.most_people) // 8
     yield Bound("a radius", radius + 128 * reach**2, _UINT16)
-    yield Bound("the age of a resting place", 2 * (settings.change_max_db + 1) * lib.SWEEP_TICKS, _UINT16)
+    yield Bound("the units of a full room", (settings.most_people + 1) * settings.belief_units, _BYTE)
 
 
 def _pgfe_bounds(tables: Mapping[str, Table]) -> Iterator[Bound]:

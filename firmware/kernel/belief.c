@@ -11,6 +11,9 @@
 #define VARIANCE_HELD 64      /* half a cell */
 #define LOOK_AHEAD_MAX_MS 1000 /* people turn, so a velocity says nothing about later than this */
 #define CENTRE_OF(cell) ((int16_t)((uint16_t)(uint8_t)(cell) << 8))
+#define CELL_OF(position) ((uint8_t)(((position) + 128) >> 8))
+#define THROUGH_A_WALL (4 * 16) /* a prior of 4 bits against it in each round, so a wrong plan only delays a belief */
+#define CANDIDATE_UNITS 9
 #define SIDES 4
 #define NEIGHBOURS 8
 
@@ -53,12 +56,34 @@ void belief_start(person_ref_t person, const uint8_t XDATA *cell) STACKED
     person->is_predicted = false;
 }
 
-void belief_hold(person_ref_t person, const rest_t XDATA *rest) STACKED
+void belief_hold(person_ref_t person) STACKED
 {
-    belief_start(person, rest->cell);
-    person->position[0] = rest->position[0];
-    person->position[1] = rest->position[1];
+    person->velocity[0] = person->velocity[1] = 0;
     person->variance = VARIANCE_HELD;
+}
+
+/* By this many 256ths of the way to the position. Returns how far apart the two were. */
+uint16_t belief_move_anchor(person_ref_t person, uint16_t share) STACKED
+{
+    int16_t across = person->position[0] - person->anchor[0], along = person->position[1] - person->anchor[1];
+    person->anchor[0] += scale(across, share);
+    person->anchor[1] += scale(along, share);
+    return length_of(across, along);
+}
+
+/* At the anchor, unless that lies off the floor. */
+void belief_settle(person_ref_t person) STACKED
+{
+    uint8_t column = CELL_OF(person->anchor[0]), row = CELL_OF(person->anchor[1]);
+    belief_hold(person);
+    if (likelihood_unit(column, row)->bonus == OFF_FLOOR)
+        return;
+    person->cell[0] = column;
+    person->cell[1] = row;
+    for (uint8_t axis = 0; axis < 2; axis++) {
+        person->output[axis] += person->anchor[axis] - person->position[axis];
+        person->position[axis] = person->anchor[axis];
+    }
 }
 
 /* The square of a distance within the window, in 256ths of a squared cell. */
@@ -86,6 +111,8 @@ static void try_next_unit(void) STACKED
     if (kernel.bonus == OFF_FLOOR)
         return;
     unit->score += kernel.bonus - prior_cost(unit->cell);
+    if (!((kernel.room | kernel.own_room) & IN_DOORWAY) && (uint8_t)((kernel.room ^ kernel.own_room) & ~AT_WAY_IN))
+        unit->score -= THROUGH_A_WALL;
     unit->beta[0] = kernel.beta[0];
     unit->beta[1] = kernel.beta[1];
     unit->output = 0;
@@ -141,11 +168,12 @@ static void start_window(const person_t XDATA *person) STACKED
 {
     clear_bytes(kernel.window->tried, sizeof kernel.window->tried);
     kernel.window->count = kernel.window->best = 0;
+    kernel.own_room = person->is_predicted ? likelihood_unit_of(person)->room : IN_DOORWAY;
     /* A Gaussian costs log2(e) / 2 bits for each squared distance over the variance. */
     kernel.prior_gain = ratio(23, 2 * person->variance);
     for (uint8_t axis = 0; axis < 2; axis++) {
         kernel.expected[axis] = person->position[axis];
-        kernel.window->units->cell[axis] = (uint8_t)((kernel.expected[axis] + 128) >> 8);
+        kernel.window->units->cell[axis] = CELL_OF(kernel.expected[axis]);
     }
     kernel.window->units->place = WINDOW_MIDDLE;
 }
@@ -240,9 +268,20 @@ static int16_t correct(person_ref_t person) STACKED
     correct_axis(person, 0, output_sum);
     correct_axis(person, 1, output_sum);
     person->is_predicted = false;
-    person->echo = likelihood_unit(person->cell[0], person->cell[1])->echo;
+    person->echo = likelihood_unit_of(person)->echo;
     PROBE(WINDOW_OF(person) = *kernel.window);
     return kernel.window->units[kernel.window->best].score + prior_cost(person->cell);
+}
+
+/* Among several, peaks are harder to find. They share the time that a full room would take. */
+static uint8_t units_for(const person_t XDATA *person) STACKED
+{
+    if (kernel.awake_count < 2)
+        return kernel.model.belief_units;
+    if (person == &kernel.candidate)
+        return CANDIDATE_UNITS;
+    uint8_t all = (uint8_t)PRODUCT(kernel.model.most_people + 1, kernel.model.belief_units);
+    return (uint8_t)smaller((uint8_t)(all - CANDIDATE_UNITS) / kernel.awake_count, WINDOW_UNITS);
 }
 
 /* Returns the score of the best unit, without the belief's own say. */
@@ -257,7 +296,8 @@ int16_t belief_update(person_ref_t person) STACKED
         if (!kernel.window->count)
             return 0;
     }
-    for (kernel_pause(); kernel.window->count < kernel.model.belief_units && choose_next_unit(); kernel_pause())
+    uint8_t most = units_for(person);
+    for (kernel_pause(); kernel.window->count < most && choose_next_unit(); kernel_pause())
         try_next_unit();
     return correct(person);
 }
@@ -274,7 +314,7 @@ int16_t belief_report(const person_t XDATA *person, uint8_t axis) STACKED
  * that is wider than a cell adds its excess. */
 uint16_t belief_radius(const person_t XDATA *person) STACKED
 {
-    uint8_t own = likelihood_unit(person->cell[0], person->cell[1])->radius;
-    uint16_t radius = PRODUCT(own, (256 / RADIUS_CELL / 8) * (5 + 3 * kernel.people_count));
+    uint8_t own = likelihood_unit_of(person)->radius;
+    uint16_t radius = PRODUCT(own, (256 / RADIUS_CELL / 8) * (5 + 3 * (kernel.awake_count + kernel.resting_count)));
     return person->variance > 256 ? radius + ((person->variance - 256) >> 1) : radius;
 }

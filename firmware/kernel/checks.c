@@ -2,7 +2,7 @@
  * range of its numbers. shadowloc_codegen.proof bounds each sum for the blocks that codegen makes. */
 #include "state.h"
 
-#define TIME_MAX_MS 12000
+#define TIME_MAX_MS 10000
 
 static XDATA PER_THREAD uint32_t size_bytes;
 
@@ -47,7 +47,8 @@ static bool links_are_sound(void) STACKED
         links += row->count;
         const link_entry_t XDATA *entry = (const link_entry_t XDATA *)(row + 1);
         for (uint8_t left = row->count; left; left--, entry++) {
-            if (entry->pair_offset % sizeof(pair_t) || entry->pair_offset / sizeof(pair_t) >= kernel.model.pair_count)
+            if (entry->sender >= kernel.node_count || entry->pair_offset % sizeof(pair_t) ||
+                entry->pair_offset / sizeof(pair_t) >= kernel.model.pair_count)
                 return false;
         }
     }
@@ -57,7 +58,7 @@ static bool links_are_sound(void) STACKED
 static bool map_is_sound(void) STACKED
 {
     uint16_t units = PRODUCT(kernel.model.cells[0], kernel.model.cells[1]);
-    if (kernel.model.pair_count > MAP_MAX_PAIRS || !kernel.model.noise ||
+    if (kernel.model.pair_count > MAP_MAX_PAIRS || !kernel.model.noise || !kernel.model.evidence_noise ||
         !is_within(kernel.model.belief_units, 1, WINDOW_UNITS) ||
         kernel.model.temper[SHADOW] + kernel.model.temper[MOTION] > 384 ||
         !is_within(kernel.model.velocity_ms, 4, TIME_MAX_MS) || kernel.model.diffusion > INT16_MAX / 2 ||
@@ -104,6 +105,8 @@ bool model_is_sound(uint32_t block_bytes) STACKED
         !kernel.model.most_people || kernel.model.origin_mm[0] / (1L << 30) || kernel.model.origin_mm[1] / (1L << 30) ||
         !is_threshold(kernel.model.enter) || !is_threshold(kernel.model.enter_moving) ||
         !is_threshold(kernel.model.leave) ||
+        (kernel.model.ignored_edges && (kernel.model.ignored.row_bytes != sizeof(edge_t) ||
+                                        !table_fits(&kernel.model.ignored, kernel.model.ignored_edges, 0))) ||
         !table_fits(&kernel.model.roots, 1, 2 * 256) || !links_are_sound())
         return false;
     if (kernel.method == MODEL_METHOD_MAP)

@@ -1,16 +1,17 @@
 /* The first stage: from readings to two features for each pair. Shadow is the root of its links' mean weighted
- * change from the baseline, and motion is the same of their change since the last reading.
+ * change from their references, and motion is the same of their change since the last reading.
  * A round is never stored. */
 #include "state.h"
+
+#define LONG_GAPS 4 /* after so many times gap_ms, nobody is taken to rest where they did */
 
 void features_open(void) STACKED
 {
     link_t XDATA *link = kernel.links;
-    int8_t XDATA *median = kernel.medians_dbm;
     for (uint16_t row = 0; row < PRODUCT(kernel.channel_count, kernel.node_count); row++) {
         uint8_t left = ((const link_row_t XDATA *)table_row(&kernel.model.links, row))->count;
         for (rom_t stored = table_row(&kernel.model.baseline, row); left; left--, link++)
-            *median++ = link->baseline_dbm = link->last_dbm = (int8_t)*stored++;
+            link->reference_dbm = link->last_dbm = (int8_t)*stored++;
     }
     kernel.readings.change_max_db = kernel.model.change_max_db;
     kernel.readings.rises_mask = kernel.model.rises_mask;
@@ -97,16 +98,43 @@ static void count_misfits(void)
     kernel.misfits = nodes >= 2;
 }
 
+/* The shadow of the open round once more, from each link's last reading. The window is free to hold a report. */
+static void add_last_readings(void) STACKED
+{
+    int8_t XDATA *rss_dbm = (int8_t XDATA *)kernel.window;
+    for (uint16_t pair = 0; pair < kernel.model.pair_count; pair++) {
+        kernel.features[SHADOW][pair] = kernel.pairs[pair].readings;
+        kernel.pairs[pair].clutter = 0;
+    }
+    kernel_drop_round();
+    const link_t XDATA *link = kernel.links;
+    for (uint16_t index = 0; index < PRODUCT(kernel.channel_count, kernel.node_count); index++) {
+        const link_row_t XDATA *row = (const link_row_t XDATA *)table_row(&kernel.model.links, index);
+        const link_entry_t XDATA *entry = (const link_entry_t XDATA *)(row + 1);
+        for (uint8_t left = row->count; left; left--, entry++, link++) {
+            bool is_heard = kernel.features[SHADOW][entry->pair_offset / sizeof(pair_t)];
+            rss_dbm[entry->sender] = is_heard ? link->last_dbm : KERNEL_NOT_HEARD;
+        }
+        kernel_add_readings(index / kernel.node_count, index % kernel.node_count, 0, kernel.node_count, rss_dbm);
+    }
+}
+
 void kernel_end_round(uint16_t elapsed_ms)
 {
+    kernel.elapsed_ms = add_held(kernel.elapsed_ms, elapsed_ms);
+    kernel.after_gap = kernel.elapsed_ms > kernel.model.gap_ms;
+    if (kernel.method == MODEL_METHOD_MAP && kernel.elapsed_ms / LONG_GAPS > kernel.model.gap_ms) {
+        rest_wake_everyone();
+        if (baseline_drop_signatures())
+            add_last_readings();
+    }
     rom_t roots = table_row(&kernel.model.roots, 0);
     close_cue(SHADOW, roots);
     close_cue(MOTION, roots);
     count_heard_pairs();
     count_misfits();
-    kernel.elapsed_ms = add_held(kernel.elapsed_ms, elapsed_ms);
-    kernel.after_gap = kernel.elapsed_ms > kernel.model.gap_ms;
     baseline_follow(elapsed_ms);
+    rest_watch();
 }
 
 void kernel_drop_round(void)

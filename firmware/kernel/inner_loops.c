@@ -21,7 +21,7 @@ void add_readings(readings_job_t *job)
         if (index >= senders || rss_dbm[index] == KERNEL_NOT_HEARD)
             continue;
         /* No radio spans the 128 dB at which these differences wrap. */
-        const int fall_db = (int8_t)(link->baseline_dbm - rss_dbm[index]);
+        const int fall_db = (int8_t)(link->reference_dbm - rss_dbm[index]);
         const unsigned shadow_db = size_up_to(fall_db, most);
         const unsigned motion_db = size_up_to((int8_t)(link->last_dbm - rss_dbm[index]), most);
         pair_t *pair = (pair_t *)(pairs + entry->pair_offset);

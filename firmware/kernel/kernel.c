@@ -32,7 +32,7 @@ static uint8_t lay_out_ram(void) STACKED
     kernel.pgfe_inputs = (int16_t XDATA *)first;
     kernel.pairs = (pair_t XDATA *)(first + own_bytes);
     kernel.links = (link_t XDATA *)(kernel.pages + before_links);
-    kernel.medians_dbm = (int8_t XDATA *)(kernel.links + kernel.model.link_count);
+    kernel.notes = (int8_t XDATA *)(kernel.links + kernel.model.link_count);
     return KERNEL_OPENED;
 }
 
@@ -72,16 +72,19 @@ static void list_people(void) STACKED
     uint8_t number = 0;
     FOR_EACH_PLACE(person) {
         number++;
-        if (person->presence != PRESENT)
+        if (person->presence == ABSENT)
+            continue;
+        int16_t x = belief_report(person, 0), y = belief_report(person, 1);
+        if (is_ignored(x, y))
             continue;
         uint8_t place = kernel.fix.count++;
         kernel.fix.number[place] = number;
-        kernel.fix.x_mm[place] = kernel.model.origin_mm[0] + to_mm(belief_report(person, 0));
-        kernel.fix.y_mm[place] = kernel.model.origin_mm[1] + to_mm(belief_report(person, 1));
+        kernel.fix.x_mm[place] = kernel.model.origin_mm[0] + to_mm(x);
+        kernel.fix.y_mm[place] = kernel.model.origin_mm[1] + to_mm(y);
         if (kernel.fix.is_detailed) {
             uint32_t radius_mm = wide_product(belief_radius(person), kernel.model.cell_mm);
             kernel.fix.radius_mm[place] = radius_mm >> 16 ? UINT16_MAX : (uint16_t)radius_mm;
-            kernel.fix.moving[place] = person->evidence[MOTION] > 0;
+            kernel.fix.moving[place] = person->presence == RESTING ? person->stirs : person->evidence[MOTION] > 0;
         }
     }
 }
@@ -102,11 +105,13 @@ static uint8_t locate(void) STACKED
         pgfe_step();
     else
         tracking_step();
-    baseline_plan();
+    modes_plan();
     list_people();
     kernel.elapsed_ms = 0;
+    if (kernel.crowded_ms && kernel.awake_count + kernel.resting_count == kernel.model.most_people)
+        return KERNEL_STATUS_CROWDED;
     if (kernel.fix.count)
-        return kernel.crowded_ms && kernel.fix.count == kernel.model.most_people ? KERNEL_STATUS_CROWDED : KERNEL_STATUS_OK;
+        return KERNEL_STATUS_OK;
     /* Someone may be where the links are down. */
     return 2 * kernel.heard_pairs < kernel.model.pair_count ? KERNEL_STATUS_TOO_FEW_LINKS : KERNEL_STATUS_NOBODY;
 }

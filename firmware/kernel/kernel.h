@@ -77,8 +77,8 @@ uint8_t kernel_open(void);
 void kernel_add_readings(uint8_t channel, uint8_t receiver, uint8_t first_sender, uint8_t count,
                          const int8_t XDATA *rss_dbm);
 
-/* Closes the round. elapsed_ms is the time since the last one was closed, held at 65535;
- * it is ignored in the first round. */
+/* Closes the round. elapsed_ms is the time since the last one was closed, held at 65535.
+ * For the first round, it is 65535. */
 void kernel_end_round(uint16_t elapsed_ms);
 
 /* Forgets the open round, for when it ends while kernel_locate() is still busy with the one before. */
@@ -91,7 +91,7 @@ int16_t kernel_likelihood(uint8_t column, uint8_t row) STACKED;
 /* Works out the positions for the round that was closed last. */
 const kernel_fix_t XDATA *kernel_locate(void);
 
-/* Each link's baseline as it has followed the room, and its last reading.
+/* Each link's baseline as it has followed the room, with the kernel's notes on it.
  * To restore a saved one, overwrite it after kernel_open(). */
 int8_t XDATA *kernel_baseline(void);
 uint16_t kernel_baseline_bytes(void);

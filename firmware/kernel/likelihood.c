@@ -13,6 +13,16 @@ unit_ref_t likelihood_unit(uint8_t column, uint8_t row) STACKED
     return (unit_ref_t)table_row(&kernel.model.units, PRODUCT(row, kernel.model.cells[0]) + column);
 }
 
+unit_ref_t likelihood_unit_of(const person_t XDATA *person) STACKED
+{
+    return likelihood_unit(person->cell[0], person->cell[1]);
+}
+
+rom_t likelihood_weights(const person_t XDATA *person) STACKED
+{
+    return (rom_t)(likelihood_unit_of(person) + 1);
+}
+
 rom_t likelihood_empty_room(void)
 {
     return (rom_t)(likelihood_unit(0, kernel.model.cells[1]) + 1);
@@ -30,8 +40,9 @@ static void start_from_clutter(void)
     } while (--left);
 }
 
-/* `cues` masks the person's weights. */
-static void add_person(rom_t weights, uint8_t cues)
+/* `cues` masks the person's weights. Someone at rest sways, and their signature is inexact, so half of their
+ * motion and three quarters of their shadow are still expected. As powers, those are small. */
+static void add_person(rom_t weights, uint8_t cues, bool rests)
 {
     bytes_t FAST others = kernel.pages;
     rom_t FAST combine = kernel.pages + 256;
@@ -40,6 +51,8 @@ static void add_person(rom_t weights, uint8_t cues)
     FAST uint8_t left = (uint8_t)kernel.model.pair_count;
     do {
         uint8_t own = *weight++ & mask;
+        if (rests)
+            own -= (uint8_t)((own >> 1) & 0x70) | (uint8_t)((uint8_t)(own + 1) >> 2 & 0x03);
         uint8_t before = *others;
         if (before != LEFT_OUT) {
             uint8_t shadow = combine[(uint8_t)((before & 0xF0) | (own & 0x0F))] + LEVEL_STEP / 2;
@@ -52,10 +65,11 @@ static void add_person(rom_t weights, uint8_t cues)
     } while (--left);
 }
 
-/* Of a miss that all pairs share, this much is put down to the room and the person's build. */
-static void forgive_offset(uint8_t share) STACKED
+/* Of a miss that all pairs share, `offset_share` is put down to the room and the person's build. */
+static void forgive(uint8_t offset_share, uint8_t noise) STACKED
 {
-    kernel.offset_gain = kernel.counted_pairs ? ratio(share, kernel.counted_pairs) : 0;
+    kernel.offset_gain = kernel.counted_pairs ? ratio(offset_share, kernel.counted_pairs) : 0;
+    kernel.noise_squares = wide_product(kernel.heard_pairs << 4, PRODUCT(noise, noise)) << 4;
 }
 
 /* In 256ths of a bit. A parabola stands in for the logarithm between powers of two. */
@@ -111,10 +125,11 @@ void likelihood_add_others(const person_t XDATA *but) STACKED
 {
     start_from_clutter();
     FOR_EACH_PLACE(person) {
-        if (person->presence != PRESENT || person == but)
+        bool rests = person->presence == RESTING;
+        if ((person->presence != AWAKE && !rests) || person == but)
             continue;
         kernel_pause();
-        add_person((rom_t)(likelihood_unit(person->cell[0], person->cell[1]) + 1), person->stirs ? 0xFF : 0x0F);
+        add_person(likelihood_weights(person), rests || person->stirs ? 0xFF : 0x0F, rests);
     }
     kernel_pause();
 }
@@ -124,13 +139,11 @@ void likelihood_given_others(const person_t XDATA *but) STACKED
 {
     likelihood_add_others(but);
     kernel.counted_pairs = kernel.heard_pairs;
-    kernel.noise_squares = wide_product(kernel.counted_pairs << 4, PRODUCT(kernel.model.noise, kernel.model.noise))
-                           << 4;
-    forgive_offset(kernel.model.offset_share);
+    forgive(kernel.model.offset_share, kernel.model.noise);
     kernel.cues[SHADOW].feature_sum = kernel.feature_sums[SHADOW];
     kernel.cues[MOTION].feature_sum = kernel.feature_sums[MOTION];
     /* A single person's misses are mostly the map's, which are alike from pair to pair. A crowd's are fading. */
-    uint16_t gain = SMALL_PRODUCT(6 + 2 * (kernel.people_count > 1 ? kernel.people_count : 1), kernel.counted_pairs);
+    uint16_t gain = SMALL_PRODUCT(6 + 2 * (kernel.awake_count > 1 ? kernel.awake_count : 1), kernel.counted_pairs);
     for (uint8_t cue = SHADOW; cue <= (kernel.after_gap ? SHADOW : MOTION); cue++) {
         kernel.score_gains[cue] = (uint16_t)scale((int16_t)gain, kernel.model.temper[cue]);
         cost_without(cue);
@@ -138,13 +151,14 @@ void likelihood_given_others(const person_t XDATA *but) STACKED
 }
 
 /* The person may be moving or still, so motion never speaks against a unit.
- * Leaves the unit's bonus and beta in the kernel's state. A unit off the floor scores nothing. */
+ * Leaves the unit's bonus, beta and room in the kernel's state. A unit off the floor scores nothing. */
 int16_t likelihood_score(uint8_t column, uint8_t row) STACKED
 {
     unit_ref_t unit = likelihood_unit(column, row);
     kernel.beta[0] = unit->beta[0];
     kernel.beta[1] = unit->beta[1];
     kernel.bonus = unit->bonus;
+    kernel.room = unit->room;
     if (kernel.bonus == OFF_FLOOR)
         return 0;
     kernel.misses.weights = (rom_t)(unit + 1);
@@ -184,12 +198,9 @@ void likelihood_leave_out_node(const uint8_t XDATA *cell) STACKED
 int16_t likelihood_evidence(const uint8_t XDATA *cell, uint8_t cue, uint8_t offset_share) STACKED
 {
     kernel_pause();
-    forgive_offset(offset_share);
+    forgive(offset_share, kernel.model.evidence_noise);
     cost_without(cue);
-    int16_t evidence = gain_of(likelihood_unit(cell[0], cell[1]), cue);
-    uint16_t seen = kernel.cues[cue].feature_sum, margin = SMALL_PRODUCT(kernel.model.noise, kernel.counted_pairs);
-    kernel.is_quieter = add_held(seen, margin) < kernel.misses.expected;
-    return evidence;
+    return gain_of(likelihood_unit(cell[0], cell[1]), cue);
 }
 
 /* The same for the shadow's pattern alone, against a room that is empty and one whose links have all drifted. */

@@ -23,7 +23,9 @@
 #define BETA_CELL 32      /* the output weights are in 32nds of a cell, */
 #define RADIUS_CELL 16    /* and a unit's radius in 16ths */
 #define OFF_FLOOR 255
-#define SWEEP_TICKS 25 /* every link has one turn in this time */
+#define IN_DOORWAY 0x40 /* a belief passes between rooms only here */
+#define AT_WAY_IN 0x80  /* people come and go here. Where the site has no way in, that is everywhere */
+#define STEP_VOTES 4      /* move a reference by a decibel */
 #define THRESHOLD_MAX 2000
 #define EVIDENCE_MAX_ENTERS 8 /* however clear someone was, they fade within a few time constants */
 #define SPEED_MAX 2048
@@ -62,7 +64,7 @@ typedef struct {
 typedef struct {
     uint16_t change[2]; /* the open round's weighted sums, for each cue */
     uint8_t readings;
-    uint8_t clutter; /* see baseline.c */
+    uint8_t clutter; /* see modes.c */
 } pair_t;
 
 /* A row of `units` is a unit_t and then its input weights: for each pair a byte with the levels that a person
@@ -73,6 +75,7 @@ typedef struct {
     uint8_t echo;    /* 256ths of a person's evidence here that may show up elsewhere, the map being inexact */
     uint8_t radius;
     uint8_t node; /* the one whose pairs a person here changes most */
+    uint8_t room; /* its number, with the flags IN_DOORWAY and AT_WAY_IN */
 } unit_t;
 
 /* A row of `pgfe_weights` is a pgfe_unit_t and then its input weights, an int16_t each. */
@@ -80,6 +83,12 @@ typedef struct {
     int32_t bias;
     int16_t beta[2];
 } pgfe_unit_t;
+
+/* A row of `ignored` is an edge_t: one of the edges of the areas where nobody is reported. */
+typedef struct {
+    int16_t low[2]; /* the end with the lower y */
+    int16_t high[2];
+} edge_t;
 
 typedef struct {
     int32_t origin_mm[2]; /* the centre of the first cell */
@@ -93,7 +102,7 @@ typedef struct {
     uint16_t pair_count;
     uint16_t link_count;
     uint16_t gap_ms;  /* a round that comes later than this has no motion cue, and people may be anywhere */
-    uint16_t turn_ms; /* between two rows of links that take a step after the room */
+    uint16_t turn_ms; /* between two rows of links whose readings vote */
     uint8_t change_max_db;
     uint8_t rises_mask;       /* 255, or 0 if only attenuation is shadow */
     uint8_t mismatch_half_db; /* a node whose links are this far from their baselines is not the model's */
@@ -104,14 +113,20 @@ typedef struct {
     int16_t enter_moving;
     int16_t leave;
     uint16_t evidence_ms;
+    table_t ignored;
+    uint16_t ignored_edges;
 
     /* The map ELM's likelihood */
     table_t units;   /* a row for each cell, by rows of cells, then the empty room, and that room drifted */
     table_t stars;   /* a row a node: how many pairs it has, then those pairs */
     table_t combine; /* one row: the feature of two levels together, at 16 * one + other; 0 if one is left out */
     uint8_t noise;   /* in features: no fit counts as closer than this */
-    uint8_t offset_share; /* 256ths of a miss common to all pairs that are forgiven */
-    uint8_t temper[2];    /* in 256ths, for each cue */
+    uint8_t evidence_noise; /* the same for evidence. A body that changes less goes unnoticed */
+    uint8_t offset_share;   /* 256ths of a miss common to all pairs that are forgiven */
+    uint8_t temper[2];      /* in 256ths, for each cue */
+    uint8_t belief_units;   /* that are scored for each belief in a round, if all places are taken */
+    uint8_t scan_units;     /* tried for a newcomer in each round */
+    uint8_t covers_level;   /* a unit's pairs from this level up are the ones that a person there covers */
 
     /* Its tracking */
     uint16_t diffusion; /* 256ths of a squared cell that a belief's variance gains in a second, */
@@ -119,11 +134,9 @@ typedef struct {
     uint16_t velocity_ms;
     uint16_t lead;  /* 256ths of a round that positions are reported ahead */
     uint16_t apart; /* people closer than this cannot be told apart */
-    uint16_t tick_ms;
-    uint8_t scan_units;   /* tried for a newcomer in each round */
-    uint8_t covers_level; /* a unit's pairs above this level are the ones that hold a still person */
-    uint8_t stirred;      /* a motion feature above this has someone walking close to the pair */
-    uint8_t belief_units; /* the most that are scored for one person in a round */
+    uint16_t tick_ms; /* in which clutter moves by half a level */
+    uint8_t stirred;  /* a motion feature above this has someone walking close to the pair */
+    uint8_t padding[3];
 
     /* PGFE-ELM */
     table_t intercepts;   /* a row a pair: x, y */

@@ -65,9 +65,9 @@ void pgfe_step(void) STACKED
     int32_t sum[2] = {0, 0};
     pgfe_select_links();
     person->evidence[SHADOW] = smoothed(person->evidence[SHADOW], kernel.candidate.evidence[SHADOW]);
-    kernel.people_count = person->evidence[SHADOW] >= (kernel.people_count ? kernel.model.leave : kernel.model.enter);
-    person->presence = kernel.people_count ? PRESENT : ABSENT;
-    if (!kernel.people_count)
+    kernel.awake_count = person->evidence[SHADOW] >= (kernel.awake_count ? kernel.model.leave : kernel.model.enter);
+    person->presence = kernel.awake_count ? AWAKE : ABSENT;
+    if (!kernel.awake_count)
         return;
     for (uint16_t index = 0; index < kernel.model.pgfe_hidden; index++) {
         kernel_pause();

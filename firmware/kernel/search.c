@@ -20,17 +20,13 @@ static void try_cell(uint8_t column, uint8_t row) STACKED
 int16_t search_floor(bool is_motion_needed) STACKED
 {
     kernel.found_score = INT16_MIN;
-    for (const rest_t XDATA *rest = kernel.rests; rest != kernel.rests + KERNEL_MAX_PEOPLE; rest++) {
-        if (rest->ticks >= REST_TICKS && !tracking_at(PRESENT, rest->cell))
-            try_cell(rest->cell[0], rest->cell[1]);
-    }
     kernel.is_motion_needed = is_motion_needed;
     /* After a gap there is time, and the more pairs there are, the sharper the peak that must be found.
      * There is some too when the first person is about to be admitted, who must not start at a false peak. */
     uint16_t left = kernel.model.scan_units;
     if (kernel.after_gap)
         left = kernel.model.pair_count;
-    else if (!kernel.people_count && kernel.candidate_motion > kernel.model.enter_moving)
+    else if (!kernel.awake_count && kernel.candidate_motion > kernel.model.enter_moving)
         left *= 4;
     for (; left; left--) {
         kernel.scan[0] += COLUMN_STEP;

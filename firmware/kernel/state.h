@@ -10,7 +10,6 @@
 #define KERNEL_SINK_ARENA_BYTES 6016
 #define KERNEL_HOST_ARENA_BYTES 60000
 
-#define REST_TICKS 15 /* of keeping still, after which someone is at rest */
 #define SHADOW 0
 #define MOTION 1
 #define MAP_PAGES 4 /* of 256 bytes, at the start of the arena: others, combine, and each cue's features */
@@ -21,7 +20,7 @@ typedef const table_t XDATA *table_ref_t;
 typedef const unit_t XDATA *unit_ref_t;
 
 typedef struct {
-    int8_t baseline_dbm;
+    int8_t reference_dbm;
     int8_t last_dbm;
 } link_t;
 
@@ -32,23 +31,26 @@ typedef struct {
     uint16_t variance;   /* in 256ths of a squared cell */
     int16_t output[2];   /* the position as beta corrects it */
     int16_t evidence[2]; /* for each cue, smoothed */
-    uint16_t roused_ms;  /* counts down from their last clear motion */
     uint8_t cell[2];     /* of their best unit */
     uint8_t echo;        /* that unit's */
     uint8_t presence;
-    uint8_t stirs; /* the last round showed their motion */
+    uint8_t stirs;        /* the last round showed their motion */
     uint8_t is_predicted; /* moved on by the velocity, and not yet updated */
+
+    /* The candidate has no use for these. */
+    int16_t anchor[2];   /* the position, smoothed */
+    uint16_t stay_ms;    /* for how long they have kept still close to it */
+    uint16_t company_ms; /* counts down from when someone else moved near them */
 } person_t;
 typedef person_t XDATA *person_ref_t;
 
-/* A place where someone has stayed. It outlasts a track that is lost or swapped there. */
+/* Sums over the links that show one person's signature best. */
 typedef struct {
-    int16_t position[2]; /* their mean */
-    uint16_t ticks;
-    uint8_t cell[2];
-    uint8_t mode; /* for its pairs' baselines */
-    uint8_t waited;
-} rest_t;
+    uint16_t links;
+    uint16_t signed_db;
+    uint16_t with_db; /* the changes from the baseline that go the signature's way, */
+    uint16_t against_db; /* and the others */
+} watch_t;
 
 /* A hidden unit while a belief is worked out. */
 typedef struct {
@@ -81,7 +83,7 @@ typedef struct {
     uint8_t rises_mask;
     bytes_t pairs;
     uint8_t heard;         /* results: how many of the entries, */
-    uint16_t deviation_db; /* and the sum of their distances from the baseline */
+    uint16_t deviation_db; /* and the sum of their distances from the reference */
 } readings_job_t;
 
 /* One cue of one unit against the round. */
@@ -115,7 +117,7 @@ typedef struct {
     bytes_t features[2];
     pair_t XDATA *pairs;
     link_t XDATA *links;
-    int8_t XDATA *medians_dbm; /* of each link's readings */
+    int8_t XDATA *notes; /* one for each link, straight after them: see baseline.c */
     window_t XDATA *window;
     int16_t XDATA *pgfe_inputs;
 
@@ -131,7 +133,12 @@ typedef struct {
     uint16_t follow_credit_ms;
     uint16_t follow_row;
     uint16_t tick_credit_ms;
-    rest_t rests[KERNEL_MAX_PEOPLE];
+    int16_t balance; /* of the links above their baselines over those below */
+
+    /* Rest */
+    watch_t watch;
+    uint8_t watch_turn;
+    uint8_t rests_changed; /* the references must follow as the next round closes */
 
     /* The likelihood */
     misses_job_t misses;
@@ -140,18 +147,18 @@ typedef struct {
     uint16_t offset_gain; /* 65536ths of the squared sum of misses that are forgiven */
     uint16_t score_gains[2];
     uint32_t noise_squares;
-    uint8_t is_quieter; /* the last evidence found the features clearly below those expected */
     uint8_t bonus; /* of the unit that was scored last */
     uint8_t beta[2];
+    uint8_t room;
     uint8_t is_motion_needed; /* for a unit to score at all */
 
     /* Tracking */
     person_t people[KERNEL_MAX_PEOPLE];
     person_t candidate;
     int16_t candidate_motion; /* its evidence in the last round alone */
-    person_ref_t parent; /* beside whom the newest person appeared */
-    person_ref_t child;
-    uint16_t split_ms; /* counts down from then */
+    person_ref_t newest;      /* who was admitted last, */
+    uint8_t newest_cell[2];   /* where, */
+    uint16_t newest_ms;       /* and a count down from then */
     uint16_t candidate_ms;
     uint16_t crowded_ms; /* counts down from the last sign of one person too many */
     uint16_t opening_ms; /* counts down from a gap */
@@ -160,7 +167,9 @@ typedef struct {
     uint8_t found[2];
     uint16_t prior_gain;
     int16_t expected[2]; /* where the belief that is being worked out lies */
-    uint8_t people_count;
+    uint8_t own_room;    /* and the room that it comes from */
+    uint8_t awake_count;
+    uint8_t resting_count;
     uint8_t was_walked_away; /* someone has walked since a shadow last came suddenly into an empty room */
 } kernel_state_t;
 
@@ -188,8 +197,14 @@ extern PER_THREAD kernel_instance_t *kernel_instance;
     kernel_instance->windows[(person) == &kernel.candidate ? KERNEL_MAX_PEOPLE : (person) - kernel.people]
 #endif
 
-enum { ABSENT, PRESENT, UNPLACED /* present before a gap, and not yet found again */ };
+enum { ABSENT, AWAKE, RESTING, UNPLACED /* awake before a gap, and not yet found again */ };
 
+/* A pair's mode: the pace at which its references follow the readings, and whether that is for a signature. */
+enum { WAIT, FOLLOW, HURRY, SNAP, PACES = 3, SIGNED = 4 };
+
+#define OPENING_EVIDENCES 5 /* the time after a gap, in evidence_ms, in which anyone may already be there */
+#define SIGNATURE_OF(note) ((int8_t)((int8_t)((note) + STEP_VOTES) >> 3))
+#define PAIR_OF(entry) ((pair_t XDATA *)((bytes_t)kernel.pairs + (entry)->pair_offset))
 #define FIRST_CLUTTER ((bytes_t)kernel.pairs + offsetof(pair_t, clutter)) /* to step by whole pairs */
 #define EVERYONE (&kernel.candidate) /* as the one to leave out: it is none of the people */
 #define FOR_EACH_PLACE(person) \
@@ -223,13 +238,15 @@ bool model_is_sound(uint32_t block_bytes) STACKED;
 /* features.c */
 void features_open(void) STACKED;
 
-/* baseline.c */
+/* baseline.c and modes.c */
 void baseline_follow(uint16_t elapsed_ms) STACKED;
-void baseline_plan(void) STACKED;
-const rest_t XDATA *baseline_rest_at(const uint8_t XDATA *cell) STACKED;
+bool baseline_drop_signatures(void);
+void modes_plan(void) STACKED;
 
 /* likelihood.c */
 unit_ref_t likelihood_unit(uint8_t column, uint8_t row) STACKED;
+unit_ref_t likelihood_unit_of(const person_t XDATA *person) STACKED;
+rom_t likelihood_weights(const person_t XDATA *person) STACKED;
 rom_t likelihood_empty_room(void);
 void likelihood_add_others(const person_t XDATA *but) STACKED;
 void likelihood_given_others(const person_t XDATA *but) STACKED;
@@ -244,18 +261,39 @@ void add_misses(misses_job_t XDATA *job);
 
 /* belief.c */
 void belief_start(person_ref_t person, const uint8_t XDATA *cell) STACKED;
-void belief_hold(person_ref_t person, const rest_t XDATA *rest) STACKED;
+void belief_hold(person_ref_t person) STACKED;
+uint16_t belief_move_anchor(person_ref_t person, uint16_t share) STACKED;
+void belief_settle(person_ref_t person) STACKED;
 void belief_predict(person_ref_t person) STACKED;
 int16_t belief_update(person_ref_t person) STACKED;
 uint16_t belief_distance(const person_t XDATA *person, const uint8_t XDATA *cell) STACKED;
 uint16_t belief_radius(const person_t XDATA *person) STACKED;
 int16_t belief_report(const person_t XDATA *person, uint8_t axis) STACKED;
 
-/* search.c, tracking.c and pgfe.c */
-int16_t search_floor(bool is_motion_needed) STACKED;
+/* tracking.c */
+int16_t tracking_evidence(const person_t XDATA *person, uint8_t cue, uint8_t offset_share) STACKED;
+int16_t tracking_echo(const person_t XDATA *but, uint8_t cue) STACKED;
 person_ref_t tracking_at(uint8_t presence, const uint8_t XDATA *cell) STACKED;
 person_ref_t tracking_nearest(uint8_t presence, const uint8_t XDATA *cell) STACKED;
+bool has_stayed(const person_t XDATA *person);
+bool is_at_way_in(const person_t XDATA *person) STACKED;
+void tracking_change_presence(uint8_t from, uint8_t to);
 void tracking_step(void) STACKED;
+
+/* search.c and admission.c */
+int16_t search_floor(bool is_motion_needed) STACKED;
+void admission_drop_candidate(void);
+bool admission_step(void) STACKED;
+
+/* rest.c */
+void rest_watch(void) STACKED;
+uint8_t rest_pace(const person_t XDATA *person) STACKED;
+bool rest_claims_candidate(bool is_someone) STACKED;
+void rest_step(void) STACKED;
+void rest_wake_everyone(void) STACKED;
+
+/* ignored.c and pgfe.c */
+bool is_ignored(int16_t x, int16_t y) STACKED;
 void pgfe_select_links(void) STACKED;
 void pgfe_step(void) STACKED;
 

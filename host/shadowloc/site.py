@@ -61,6 +61,7 @@ class Site:
     doors_m: tuple[Segment, ...] = ()  # gaps in walls
     ignored: tuple[Zone, ...] = ()  # where nobody is reported
     idle_period_s: float = 0.0  # the round period while nobody moves, or 0. The full rate never idles
+    sensitivity: float = 1.0  # below 1, small bodies are not reported
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "nodes", tuple(sorted(self.nodes, key=lambda node: node.id)))

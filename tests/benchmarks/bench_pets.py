@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from tests.rooms import Room
 
 BASIS = "simulated room"
 SECONDS, ROUND_S = 120, 0.25
-SIZES = 0.1, 0.2, 0.4
+SIZES, SENSITIVITIES = (0.4, 0.6), (1.0, 0.3, 0.2)
 FAN_M, FAN_AREA = (9.2, 0.8), Zone("fan", box(8.4, 0, 10, 1.6))
 
 
@@ -29,26 +29,31 @@ def fan(size):
     return SmallBody(Truth(tuple(swings)), size)
 
 
-def shares(home, size):
+def shares(home, size, sensitivity):
     """Of the rounds."""
     site, simulation, empty = home.site, home.simulation(), Truth((Span(0, SECONDS),))
     pet = SmallBody(random_walk(site, SECONDS, home.seed), size)
-    ignoring = home.model.with_site(replace(site, ignored=(FAN_AREA,)))
+    model = home.model.with_site(replace(site, sensitivity=sensitivity))
+    ignoring = model.with_site(replace(model.site, ignored=(FAN_AREA,)))
+
+    three = home.walk(SECONDS, (1, 2, 3))
 
     def scored(model, truth, body):
         return score(Locator(model).locate(simulation.record(truth, ROUND_S, [body])), truth)
 
     return {
-        "a pet alone is listed": scored(home.model, empty, pet).ghost_rate,
-        "a person and a pet count as one": scored(home.model, random_walk(site, SECONDS), pet).counted_rate,
-        "a fan is listed": scored(home.model, empty, fan(size)).ghost_rate,
+        "a pet alone is listed": scored(model, empty, pet).ghost_rate,
+        "a person and a pet count as one": scored(model, random_walk(site, SECONDS), pet).counted_rate,
+        "three people are counted": score(Locator(model).locate(three), three.truth).counted_rate,
+        "a fan is listed": scored(model, empty, fan(size)).ghost_rate,
         "a fan in an ignored area is listed": scored(ignoring, empty, fan(size)).ghost_rate,
     }
 
 
 def run(data_dir):
     homes = [Room(flat(name), seed) for seed, name in enumerate(FLATS, 100)]
-    for size in SIZES:
-        found = [shares(home, size) for home in homes]
+    for size, sensitivity in product(SIZES, SENSITIVITIES):
+        found = [shares(home, size, sensitivity) for home in homes]
         for what in found[0]:
-            yield Figure(f"size {size}: {what}", 100 * np.mean([each[what] for each in found]), "%", BASIS)
+            share = 100 * np.mean([each[what] for each in found])
+            yield Figure(f"size {size}, sensitivity {sensitivity}: {what}", share, "%", BASIS)

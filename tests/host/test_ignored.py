@@ -2,12 +2,17 @@ import io
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
+from shadowloc.evaluate.emulated_sink import EmulatedSink
 from shadowloc.files.positions import PositionsWriter
-from shadowloc.ignored import without_ignored
+from shadowloc.localize.locator import Locator
+from shadowloc.localize.training import train
 from shadowloc.site import Zone
-from shadowloc.track import Person, Status, Track
+from shadowloc.track import Status, Track
+from shadowloc.walls import is_ignored
 from tests.flats import box, flat
+from tests.rooms import small_room
 
 FAN, NOBODY = (0.5, 0.5), (np.nan, np.nan)
 TRACK = Track(
@@ -20,11 +25,19 @@ TRACK = Track(
 )
 
 
-def test_whoever_is_in_an_ignored_area_is_left_out():
-    fixes = list(without_ignored(TRACK, replace(flat(), ignored=(Zone("fan", box(0, 0, 1, 1)),))))
-    assert [fix.people for fix in fixes] == [(Person(2, 8, 2, 0.4, True),), (), (), ()]
-    assert [fix.status.label for fix in fixes] == ["ok", "nobody", "crowded", "mismatch"]
-    assert TRACK.count.tolist() == [2, 1, 1, 0]
+@pytest.mark.parametrize("method", ["map", "pgfe"])
+def test_whoever_is_in_an_ignored_area_is_left_out_on_the_host_and_the_sink(method):
+    room = small_room()
+    model, walk = train(room.site, [room.calibration], method), room.walk(20)[::5]
+    # One reaches far off the floor, and the two overlap.
+    areas = Zone("fan", ((-500, -500), (2, 0.1), (1, 2), (-500, 2))), Zone("cat", box(1, 1, 3, 1.6))
+    ignoring = model.with_site(replace(room.site, ignored=areas))
+    everyone, others = Locator(model).locate(walk), Locator(ignoring).locate(walk)
+    inside = is_ignored(ignoring.site, everyone.xy_m[:, 0])
+    assert 0.1 < inside.mean() < 0.9
+    assert set(others.status[inside]) == {Status.NOBODY}
+    assert list(others[~inside]) == list(everyone[~inside])
+    assert list(EmulatedSink(ignoring).locate(walk)) == list(others)
 
 
 def test_positions_end_with_the_room():

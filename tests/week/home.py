@@ -166,9 +166,10 @@ def serve(home, rooms=True):
     with state_folder() as folder:
         for from_s, to_s in zip(starts_s, [*home.restarts_s, home.hours * HOUR_S], strict=True):
             memory = RoomMemory(folder / "home.model", model, "simulated")
-            locator, stillness = Locator(memory.followed_model(model)), memory.stillness(model, from_s)
+            locator = Locator(memory.followed_model(model), memory.rests(model, from_s))
+            stillness = memory.stillness(model, from_s)
             tracks.append(join_tracks([locator.locate(each) for each in home.rounds(from_s, to_s)]))
             if rooms:
                 states.append(watch(home.site, stillness, tracks[-1]))
-            memory.keep(model, locator.followed_model(), stillness, to_s)
+            memory.keep(model, locator.followed_model(), stillness, to_s, locator.rests)
     return Served(join_tracks(tracks), *(np.concatenate(states).transpose(2, 0, 1) if rooms else ()))

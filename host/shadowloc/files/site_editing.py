@@ -70,6 +70,7 @@ def _content(site: Site, path: Path, unit: str) -> tuple[dict[str, Any], dict[st
         "tx_power_dbm": site.tx_power_dbm,
         "round_period_s": site.round_period_s,
         "idle_period_s": site.slowed_period_s or None,
+        "sensitivity": None if site.sensitivity == 1 else site.sensitivity,
         "outline": site.outline_m and corners(site.outline_m, unit),
         "doors": [corners(door, unit) for door in site.doors_m] or None,
     }

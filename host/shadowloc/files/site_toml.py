@@ -20,11 +20,12 @@ from shadowloc.site import FloorPlan, Node, Point, Segment, Site, Zone
 
 log = logging.getLogger(__name__)
 
-SITE_FORMAT = 2  # it added rooms, doors, ignore and idle_period_s
+SITE_FORMAT = 2  # it added rooms, doors, ignore, idle_period_s and sensitivity
 MAX_SITE_CHARACTERS = 1_000_000
 TX_POWER_DBM = (-22.0, 20.0)  # from the bare chip's least to an amplifier's most
 ROUND_PERIOD_S = (0.0, 60.0)
 IDLE_PERIOD_S = (0.0, 25.0)
+SENSITIVITY = (0.2, 1.0)
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif")
 
 _KEYS = (
@@ -36,6 +37,7 @@ _KEYS = (
     "tx_power_dbm",
     "round_period_s",
     "idle_period_s",
+    "sensitivity",
     "outline",
     "doors",
     "nodes",
@@ -112,6 +114,7 @@ class SiteParser:
             tx_power_dbm=self._setting("tx_power_dbm", site.tx_power_dbm, TX_POWER_DBM),
             round_period_s=self._setting("round_period_s", site.round_period_s, ROUND_PERIOD_S),
             idle_period_s=round(self._setting("idle_period_s", site.idle_period_s, IDLE_PERIOD_S), 1),
+            sensitivity=self._setting("sensitivity", site.sensitivity, SENSITIVITY),
         )
         if site.idle_period_s != site.slowed_period_s:
             raise self._error("idle_period_s", "must be longer than round_period_s, which must be above 0")

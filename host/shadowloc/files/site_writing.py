@@ -38,6 +38,7 @@ def site_text(site: Site, path: Path, unit: str) -> str:
         f"round_period_s = {site.round_period_s:g}  # 0 is the full rate, which crowds out Zigbee",
         f"{'' if site.slowed_period_s else '# '}idle_period_s = {site.slowed_period_s or 4:g}"
         "  # while nobody moves, for nodes on batteries",
+        f"{'# ' if site.sensitivity == 1 else ''}sensitivity = {site.sensitivity:g}  # lower it for a pet",
         f"{'' if site.outline_m else '# '}outline = {outline}  # the floor's corners, in order",
         f"{'' if site.doors_m else '# '}doors = {doors}  # the two ends of each gap in a wall",
         "",
@@ -71,7 +72,8 @@ def image_name(plan: FloorPlan, site_path: Path) -> str:
 
 def format_of(site: Site) -> int:
     """The oldest that holds the site, so that an earlier release opens all that it can."""
-    return SITE_FORMAT if site.rooms or site.doors_m or site.ignored or site.slowed_period_s else 1
+    is_new = site.rooms or site.doors_m or site.ignored or site.slowed_period_s or site.sensitivity != 1
+    return SITE_FORMAT if is_new else 1
 
 
 def corner(point_m: Point, unit: str) -> list[float]:

@@ -9,7 +9,6 @@ import numpy as np
 import serial
 
 from shadowloc.errors import ShadowlocError
-from shadowloc.ignored import without_ignored
 from shadowloc.link import probes, transfers
 from shadowloc.link._wire import lib
 from shadowloc.link.config import network_config
@@ -174,7 +173,7 @@ class Sink:
         fixes = self._stream.fixes
         track = track_of(np.array([time_s for time_s, _ in fixes]), [payload for _, payload in fixes])
         fixes.clear()
-        return without_ignored(track, self._site)
+        return track
 
     def push(self, block: bytes, progress: Callable[[int], None] | None = None) -> None:
         """Stores a model. If this fails, the sink holds its old model or the new one, whole."""
@@ -205,7 +204,7 @@ class Sink:
         ]
         if payloads:
             self._replayed_s = float(recording.time_s[-1])
-        return without_ignored(track_of(recording.time_s, payloads), self._site)
+        return track_of(recording.time_s, payloads)
 
     def _next_round(self) -> Recording | None:
         self._is_replaying = False

@@ -21,6 +21,8 @@ from shadowloc.localize.model import Model
 from shadowloc.recording import Source
 from shadowloc.stillness import Stillness
 
+RESTS_HOLD_S = 600  # after longer, the links may have drifted too far to tell who is still there
+
 _Kept = TypeVar("_Kept")
 
 log = logging.getLogger(__name__)
@@ -37,6 +39,7 @@ class _State(msgspec.Struct):
     baseline_dbm: bytes
     stillness: Stillness
     time_s: float  # Unix time of the last round
+    rests: bytes = b""
 
 
 class RoomMemory:
@@ -67,20 +70,27 @@ class RoomMemory:
         baseline_dbm = np.frombuffer(state.baseline_dbm, np.int8).reshape(shape)
         return model.with_links(model.links.with_baseline(model.site, baseline_dbm))
 
+    def rests(self, model: Model, now_s: float) -> bytes:
+        """For a locator, so that those who were at rest stay where they were."""
+        state = self._state(model)
+        return state.rests if state and 0 <= now_s - state.time_s <= RESTS_HOLD_S else b""
+
     def stillness(self, model: Model, now_s: float) -> Stillness:
         if not (state := self._state(model)):
             return Stillness()
         state.stillness.skip(now_s - state.time_s)
         return state.stillness
 
-    def keep(self, model: Model, followed: Model, stillness: Stillness, time_s: float) -> None:
+    def keep(
+        self, model: Model, followed: Model, stillness: Stillness, time_s: float, rests: bytes = b""
+    ) -> None:
         """`model` is as it is in its file."""
         identity = _Identity(self._known_as, self._path, fingerprint(model))
         if identity != self._identity:
             _write(self._file("room"), identity)
             self._identity = identity
         baseline_dbm = followed.links.radios(model.site).baseline_dbm.tobytes()
-        _write(self._file(self._source), _State(identity.fingerprint, baseline_dbm, stillness, time_s))
+        _write(self._file(self._source), _State(identity.fingerprint, baseline_dbm, stillness, time_s, rests))
 
     def _state(self, model: Model) -> _State | None:
         state = _read(self._file(self._source), _State)

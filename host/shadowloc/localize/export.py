@@ -1,6 +1,5 @@
 """A model as a folder of C that stands alone."""
 
-import logging
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,8 +15,6 @@ from shadowloc_codegen.standalone import KERNEL_FOLDER, standalone_files
 
 _MARK = b"Written by `host export`"
 
-_log = logging.getLogger(__name__)
-
 
 def export(model: Model, directory: Path | str, any_size: bool = False) -> list[Bound]:
     """Writes the folder that docs/porting.md describes. Returns the bounds that were proved."""
@@ -30,8 +27,6 @@ def export(model: Model, directory: Path | str, any_size: bool = False) -> list[
     manifest = folder / "library.json"
     if manifest.is_file() and _MARK not in manifest.read_bytes():
         raise ShadowlocError(f"{manifest}: is another library's; export to a folder of its own")
-    if model.site.ignored:
-        _log.warning("An export also reports whoever is in the site's ignored areas.")
 
     texts = standalone_files(model.block, *made_up_rounds(model), model.source == "simulated")
     files = {folder / name: text.encode() for name, text in texts.items()} | {

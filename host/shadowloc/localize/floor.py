@@ -1,11 +1,14 @@
 """The cells that a model lays over the floor."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from shadowloc.arrays import Bools, Floats
-from shadowloc.site import Site
+from shadowloc.localize import constants
+from shadowloc.site import THICKEST_WALL_M, Segment, Site
 from shadowloc_codegen.kernel import lib
-from shadowloc_codegen.network import Grid
+from shadowloc_codegen.network import Grid, Plan
 
 
 def distances_m(a_m: Floats, b_m: Floats) -> Floats:
@@ -22,6 +25,28 @@ def on_floor(site: Site, xy_m: Floats, margin_m: float) -> Bools:
         return site.on_floor(xy_m, margin_m)
     low_m, high_m = bounds_m(site)  # nodes in one line make a rectangle that is no polygon
     return np.asarray(((xy_m >= low_m - margin_m) & (xy_m <= high_m + margin_m)).all(axis=-1))
+
+
+def plan_of(site: Site, grid: Grid) -> Plan:
+    centres_m = grid.centres_m
+    everywhere = np.ones(len(centres_m), bool)
+    if not site.rooms and not site.doors_m:
+        return Plan(np.zeros(len(centres_m), int), everywhere, everywhere)
+    import shapely
+
+    from shadowloc.walls import room_at, ways_in
+
+    def within(reach_m: float, lines_m: Sequence[Segment]) -> Bools:
+        return np.asarray(
+            shapely.dwithin(shapely.points(centres_m), shapely.MultiLineString(lines_m), reach_m)
+        )
+
+    ways_m = [(way.outside_m, way.inside_m) for way in ways_in(site)]
+    return Plan(
+        room_at(site, centres_m),
+        within(grid.cell_m + THICKEST_WALL_M / 2, site.doors_m),
+        within(2 * constants.APART_M, ways_m) if ways_m else everywhere,
+    )
 
 
 def grid_over(corners_m: Floats, finest_m: float, most_cells: int) -> Grid:

@@ -28,11 +28,24 @@ def effects(site: Site, xy_m: Floats) -> Floats:
     """(4, points, pairs): noise, blocking the line of sight, blocking paths beside it, and scattering."""
     first_m, second_m, length_m = _paths_m(site, xy_m)
     excess_m = np.maximum(first_m + second_m - length_m, 0)
-    near_m = constants.NEAR_FIELD_M
+    near_m = constants.APART_M / 2
     parts = [
         np.ones_like(excess_m),
         np.exp(-np.minimum(excess_m / constants.BLOCKED_M, 30)),
         np.exp(-np.minimum(excess_m / constants.GRAZED_M, 30)) / (length_m / _USUAL_LENGTH_M) ** 0.25,
         length_m / ((first_m + near_m) * (second_m + near_m)) ** constants.FALLOFF,  # the radar equation
     ]
+    if site.rooms:
+        parts[-1] *= 10 ** (-constants.WALL_DB / 20 * _further_walls(site, xy_m))
     return np.stack(parts)
+
+
+def _further_walls(site: Site, xy_m: Floats) -> Floats:
+    """(points, pairs): how many more walls the path by way of a point crosses than the straight one."""
+    from shadowloc.walls import walls_crossed  # loads shapely
+
+    high, low = pair_nodes(len(site.nodes))
+    nodes_m = site.node_xy_m
+    to_nodes = walls_crossed(site, xy_m[:, None], nodes_m).astype(np.float32)
+    further: Floats = to_nodes[:, high] + to_nodes[:, low] - walls_crossed(site, nodes_m[high], nodes_m[low])
+    return further.astype(np.float32)

@@ -94,7 +94,7 @@ class Model:
     def with_site(self, site: Site) -> "Model":
         """The same learning on another site. Nodes that are new or have moved have no baseline yet."""
         site = replace(site, channels=site.channels or self.site.channels)
-        labels = {name: getattr(self.site, name) for name in ("name", "zones", "plan", "ignored")}
+        labels = {name: getattr(self.site, name) for name in ("name", "zones", "plan")}
         if replace(site, **labels) == self.site:
             return replace(self, site=site)
         if site.tx_power_dbm != self.site.tx_power_dbm:

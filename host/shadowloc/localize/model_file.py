@@ -23,7 +23,7 @@ from shadowloc_codegen.block import Unpacked
 from shadowloc_codegen.kernel import BlockError, Kernel, lib
 
 FORMAT_VERSION = 2
-BUILD_VERSION = 1  # raise it when a method builds another block from the same learning and constants
+BUILD_VERSION = 2  # raise it when a method builds another block from the same learning and constants
 _KIND = "room"
 
 _LINKS = {
@@ -56,6 +56,7 @@ class _Site(msgspec.Struct):
     ignored: tuple[Zone, ...] = ()
     file_zones: tuple[Zone, ...] | None = None
     idle_period_s: float = 0.0
+    sensitivity: float = 1.0
 
 
 class _Header(msgspec.Struct):

@@ -15,6 +15,7 @@ from shadowloc.localize.link_model import effects, typical_strengths_db
 from shadowloc.localize.links import Links
 from shadowloc.localize.method import Arrays, Built
 from shadowloc.localize.pgfe_layer import PgfeLayer
+from shadowloc.localize.presence import as_site_reports
 from shadowloc.localize.schema import Column, checked
 from shadowloc.localize.training_set import TrainingSet
 from shadowloc.localize.validation import Validation, folds
@@ -23,7 +24,7 @@ from shadowloc.site import Site
 from shadowloc.track import first_xy_m
 from shadowloc_codegen.block import pack
 from shadowloc_codegen.kernel import Kernel, lib
-from shadowloc_codegen.network import FEATURES_PER_ROOT_DB, Presence, Radios
+from shadowloc_codegen.network import FEATURES_PER_ROOT_DB, PgfeNetwork, Presence, Radios
 
 MOST_WEIGHTS = 400_000
 _RARELY = 0.02
@@ -86,7 +87,9 @@ class PgfeElm:
                 blank, layer=pgfe_layer.learn(blank.layer, site, rows[~held], examples.xy_m[~held])
             )
             rounds = examples[held]
-            fixes = Kernel(fold._block(site, data.links, _ALWAYS)).locate(rounds.rss_dbm, rounds.elapsed_ms)
+            fixes = Kernel(pack(fold._network(site, data.links, _ALWAYS))).locate(
+                rounds.rss_dbm, rounds.elapsed_ms
+            )
             found_m[held] = first_xy_m(fixes)
         layer = pgfe_layer.learn(blank.layer, site, rows, examples.xy_m)
         levels = replace(blank, layer=layer)._presence_levels(data)
@@ -113,7 +116,7 @@ class PgfeElm:
         return replace(self, layer=pgfe_layer.learn(self.layer, data.site, rows, data.examples.xy_m, keep))
 
     def build(self, site: Site, links: Links) -> Built:
-        return Built(self._block(site, links, self._presence), None)
+        return Built(pack(as_site_reports(self._network(site, links, self._presence), site)), None)
 
     def radios(self, site: Site, links: Links) -> Radios:
         return pgfe_layer.plain_radios(site, links)
@@ -158,15 +161,13 @@ class PgfeElm:
         enter = max(math.sqrt(noise * person), 1.15 * noise)
         return Presence(enter, math.sqrt(noise * enter), _EVIDENCE_S)
 
-    def _block(self, site: Site, links: Links, presence: Presence) -> bytes:
-        return pack(
-            pgfe_layer.pgfe_network(
-                site, links, self.layer, self.settings.c, presence, self.settings.host_only
-            )
+    def _network(self, site: Site, links: Links, presence: Presence) -> PgfeNetwork:
+        return pgfe_layer.pgfe_network(
+            site, links, self.layer, self.settings.c, presence, self.settings.host_only
         )
 
     def _presence_levels(self, data: TrainingSet) -> tuple[float, float]:
-        block = self._block(data.site, data.links, _ALWAYS)
+        block = pack(self._network(data.site, data.links, _ALWAYS))
         unit = lib.PGFE_EVIDENCE_GAIN * FEATURES_PER_ROOT_DB * math.sqrt(pgfe_layer.LINK_WEIGHT)
         seen = Kernel(block).trace(data.examples.rss_dbm, data.examples.elapsed_ms)[1].evidence / unit
         person = float(np.quantile(seen, _RARELY))

@@ -1,4 +1,4 @@
-"""Stores the followed baseline and the timers now and then, so that even a kill loses little."""
+"""Stores the followed baseline, the people and the timers now and then, so that even a kill loses little."""
 
 import logging
 import math
@@ -19,7 +19,10 @@ class Keeper:
         self._kept_at = -math.inf
         self.fault = ""
         if model := monitor.model:
-            monitor.resume(memory.followed_model(model), memory.stillness(model, time.time()))
+            now_s = time.time()
+            monitor.resume(
+                memory.followed_model(model), memory.rests(model, now_s), memory.stillness(model, now_s)
+            )
 
     def tick(self) -> None:
         if time.monotonic() - self._kept_at >= _KEEP_EVERY_S:

@@ -68,18 +68,19 @@ class Monitor:
         locator = self._locator
         return locator.followed_model() if locator else None
 
-    def resume(self, followed: Model, stillness: Stillness) -> None:
+    def resume(self, followed: Model, rests: bytes, stillness: Stillness) -> None:
         """Before the first round: carries on from an earlier run."""
         with self._lock:
-            self._locator, self._stillness = Locator(followed), stillness
+            self._locator, self._stillness = Locator(followed, rests), stillness
             self._forget_people()
 
-    def state_to_keep(self) -> tuple[Model, Model, Stillness, float] | None:
-        """The model as stored and as followed, the timers, and the Unix time that they stand at."""
+    def state_to_keep(self) -> tuple[Model, Model, Stillness, float, bytes] | None:
+        """The model as stored and as followed, the timers, their Unix time, and the rests."""
         with self._lock:
             model, locator, stillness = self._stored_model, self._locator, deepcopy(self._stillness)
             time_s = time.time() - (time.monotonic() - self._last_round_at)
-        return (model, locator.followed_model(), stillness, time_s) if model and locator else None
+            rests = locator.rests if locator else b""
+        return (model, locator.followed_model(), stillness, time_s, rests) if model and locator else None
 
     def take(self, one_round: Recording) -> None:
         with self._lock:

@@ -28,7 +28,7 @@ int main(int argc, char **argv)
         for (size_t link = 0; link < links->count; link++) {
             const int change_db = row / rows == ROUNDS - 1 ? rand() : rand() % 8 ? rand() % 3 : -rand() % 12;
             rss_dbm[row * nodes + entry[link].sender] =
-                (int8_t)(kernel.links[links->first_link + link].baseline_dbm + change_db % 256);
+                (int8_t)(kernel.links[links->first_link + link].reference_dbm + change_db % 256);
         }
     }
     free(first);

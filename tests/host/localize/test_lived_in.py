@@ -34,8 +34,8 @@ def located(recording, model=None):
 def test_three_people_are_counted_and_followed():
     homes = ROOM, Room(SIXTEEN, seed=2), Room(SIXTEEN, seed=3)
     results = [scored(room.model, strolling(room, 3)) for room in homes]
-    assert np.mean([result.mean_m for result in results]) < 0.38
-    assert np.mean([result.counted_rate for result in results]) > 0.75
+    assert np.mean([result.mean_m for result in results]) < 0.36
+    assert np.mean([result.counted_rate for result in results]) > 0.85
 
 
 def test_a_fifth_person_makes_the_room_crowded():
@@ -67,9 +67,9 @@ def test_the_baseline_follows_a_change_while_someone_walks(change_db):
 
 
 @each_change
-@pytest.mark.parametrize(("others", "least_seen"), [(0, 0.98), (2, 0.8)])  # with others, short of the target
-def test_a_sleeper_is_not_absorbed_as_the_room_drifts(others, least_seen, change_db):
-    assert night(others).outcome(change_db, over_s=1200)[0] > least_seen
+@pytest.mark.parametrize("others", [0, 2])
+def test_a_sleeper_is_not_absorbed_as_the_room_drifts(others, change_db):
+    assert night(others).outcome(change_db, over_s=1200)[0] > 0.98
 
 
 @each_change
@@ -80,9 +80,7 @@ def test_a_sleeper_leaves_no_ghost_where_the_room_drifted(change_db):
 def test_passers_by_put_little_noise_into_the_baseline():
     locator = Locator(ROOM.model)
     locator.locate(night(2).recording[night(2).asleep])
-    assert (
-        np.std(locator.followed_model().links.baseline_dbm.astype(int) - ROOM.model.links.baseline_dbm) < 1.7
-    )
+    assert np.std(locator.followed_model().links.baseline_dbm.astype(int) - ROOM.model.links.baseline_dbm) < 1
 
 
 @pytest.mark.parametrize("round_s", [None, 7.0])

@@ -12,11 +12,10 @@ from tests.benchmarks.bench_accuracy import REAL_CASES, basement
 
 # The targets that docs/accuracy.md lists as missed, and the share by which each may be off.
 SHORTFALLS = {
-    "no_walk": {"no calibration walk, both walks": 0.05, "exactly one person": 0.15, "radius_m holds": 0.1},
-    "changes_in_a_walk": {"exactly one person": 0.1, "3 dB on all links, in walk2: worst of 2": 0.2},
-    "standing": {"each sweep on its own": 0.02},
+    "no_walk": {"no calibration walk, both walks": 0.06, "radius_m holds": 0.03},
+    "changes_in_a_walk": {"2 dB rms on all links, in walk2: worst of 10": 0.05},
+    "fewer_readings": {"rounds 7 s apart": 0.05},
 }
-SENSITIVE = {"CELL_M", "TEMPER", "ENTER_MOVING_NATS"}
 
 
 def missed(figure, share):
@@ -50,4 +49,4 @@ def test_halving_or_doubling_a_constant_moves_the_basements_figure_little(name, 
     for factor in 0.5, 2:
         monkeypatch.setattr(constants, name, type(usual)(usual * factor))
         moved_m = rooms.scored(train(site, [walk1]), walk2).mean_m - usual_m
-        assert abs(moved_m) < (0.1 if name in SENSITIVE else 0.05)
+        assert abs(moved_m) < (0.1 if name == "CELL_M" else 0.05)  # cells of 0.7 m are too coarse

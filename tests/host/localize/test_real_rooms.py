@@ -53,8 +53,8 @@ def test_someone_who_sits_still_stays_seen(room):
     for span in random_walk(room.site, 30, seed=3).spans[:3]:
         stand = room.record(Span(0, 30, span.from_m), round_s=1.0)
         track = Locator(room.model).locate(rooms.repeated(stand, 3600))
-        # With one channel they can drop out, and with few nodes their place wanders: see docs/accuracy.md.
-        assert np.mean(track.count > 0) >= (1 if len(room.site.channels) > 1 else 0.9)
+        assert track.count.all()
+        assert np.mean(track.count == 1) > 0.98
         error_m = np.linalg.norm(track.xy_m[-30:, 0] - span.from_m, axis=1).mean()
         assert error_m < (0.4 if len(room.site.nodes) >= 12 else 0.7)
 

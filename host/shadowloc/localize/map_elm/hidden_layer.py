@@ -8,7 +8,7 @@ import numpy as np
 from shadowloc.arrays import Bools, Floats
 from shadowloc.localize import constants
 from shadowloc.localize.features import with_fewer_links
-from shadowloc.localize.floor import distances_m, grid_over, on_floor
+from shadowloc.localize.floor import distances_m, grid_over, on_floor, plan_of
 from shadowloc.localize.map_elm.measured import Places
 from shadowloc.localize.map_elm.radio_map import RadioMap, closeness
 from shadowloc.recording import NOT_HEARD
@@ -20,6 +20,7 @@ from shadowloc_codegen.network import (
     LARGEST_WEIGHT_ROOT_DB,
     Grid,
     MapNetwork,
+    Plan,
     Presence,
     Radios,
     Tracking,
@@ -30,7 +31,7 @@ from shadowloc_codegen.network import (
 PAIRS_FOR_A_PATTERN = 20  # with fewer, the size of a change is most of what there is to go by
 HOST_CELLS = 1600
 BELIEF_UNITS = 13  # at least: the best cell, those around it, and a step further
-SINK_PAIRS = 198  # at least, if there are so many; a page of flash holds 20 such rows
+SINK_PAIRS = 197  # at least, if there are so many; a page of flash holds 20 such rows
 SINK_LINKS_A_PAIR = 8  # more take the sink's time and add next to nothing
 
 
@@ -40,6 +41,7 @@ class HiddenLayer:
     radios: Radios
     grid: Grid
     on_floor: Bools
+    plan: Plan
     scales: Floats  # of each chosen pair's features, so that all are equally noisy and fit the levels
     empty_room: Floats  # (cue, chosen pairs)
     most_people: int
@@ -84,9 +86,8 @@ class HiddenLayer:
         units = (
             lib.WINDOW_UNITS if host_only else int(np.clip(len(pairs) // 8, BELIEF_UNITS, lib.WINDOW_UNITS))
         )
-        return cls(
-            site, radios, grid, inside, scales[pairs].astype(np.float32), quiet[:, pairs], people, units
-        )
+        scales = scales[pairs].astype(np.float32)
+        return cls(site, radios, grid, inside, plan_of(site, grid), scales, quiet[:, pairs], people, units)
 
     def _drifted(self) -> Floats:
         """Links count by their weights, so an even drift makes a pattern too."""
@@ -118,6 +119,7 @@ class HiddenLayer:
         odds_nats = -np.log(max(on_path[self.on_floor].mean(), 0.1))
         area_m2 = self.on_floor.sum() * self.grid.cell_m**2
         unwalked_m = constants.UNWALKED_RADIUS * np.sqrt(area_m2) / len(self.site.nodes)
+        unwalked_m = max(unwalked_m, 2 / 3 * constants.APART_M)  # more nodes do not mend what the map misses
         walked_m = walked_radius_m if np.isfinite(walked_radius_m) else unwalked_m
         units = Units(
             weights,
@@ -127,14 +129,15 @@ class HiddenLayer:
             bonus_nats=constants.WALKED_TEMPER * odds_nats * on_path,
             echo=constants.ECHO_SHARE * (1 - known),
             radius_m=walked_m + max(unwalked_m - walked_m, 0) * (1 - known),
+            plan=self.plan,
         )
         tracking = Tracking(
             constants.NOISE_ROOT_DB,
             min(constants.OFFSET_SHARE, 1, len(self.radios.pairs) / PAIRS_FOR_A_PATTERN),
-            (constants.TEMPER, constants.MOTION_TEMPER),
+            (constants.TEMPER, constants.TEMPER / 2),
             constants.STEP_M_PER_ROOT_S,
             constants.TURNING_M,
-            constants.VELOCITY_S,
+            2 * constants.EVIDENCE_S,
             lead_rounds=0,
             apart_m=constants.APART_M,
             belief_units=self.belief_units,

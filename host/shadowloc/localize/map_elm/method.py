@@ -14,6 +14,7 @@ from shadowloc.localize.features import features_of
 from shadowloc.localize.links import Links
 from shadowloc.localize.map_elm.measured import MOST_STRETCH_ROUNDS, Places, Sample
 from shadowloc.localize.method import Arrays, Built
+from shadowloc.localize.presence import as_site_reports
 from shadowloc.localize.schema import Column, checked
 from shadowloc.localize.training_set import TrainingSet
 from shadowloc.localize.validation import Validation
@@ -149,7 +150,7 @@ class MapElm:
 
     def build(self, site: Site, links: Links) -> Built:
         network, validation = self.network(site, links)
-        return Built(pack(network), validation)
+        return Built(pack(as_site_reports(network, site)), validation)
 
     def network(self, site: Site, links: Links) -> tuple[MapNetwork, Validation | None]:
         from shadowloc.localize.map_elm.fitting import fit  # it loads the solver, which locating does without

@@ -46,7 +46,7 @@ class RadioMap:
         strengths_db = _strengths_db(parts, shadow, typical_strengths_db())
         # Standing still teaches nothing about motion, which then takes the shadow's shape.
         share = constants.MOTION_SHARE
-        stride = min(1, round_s / _WAVELENGTH_S)
+        stride = min(1, (round_s / _WAVELENGTH_S) ** 0.5)  # a change of phase shows most at first
         usual_db = strengths_db * np.array([1, share * stride, share * stride, stride], np.float32)
         strengths_db = np.stack([strengths_db, _strengths_db(parts, motion, usual_db)])
         misses = np.stack([shadow, motion]) - np.sqrt(np.tensordot(strengths_db, parts, 1))
