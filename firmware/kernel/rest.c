@@ -122,6 +122,20 @@ uint8_t rest_pace(const person_t XDATA *person) STACKED
     return kernel.awake_count && person->stay_ms / HURRY_EVIDENCES < kernel.model.evidence_ms ? HURRY : FOLLOW;
 }
 
+/* Turning over or reaching out. While others are awake, too much of their motion would be taken for it. */
+void rest_note_stirring(void) STACKED
+{
+    FOR_EACH_PLACE(person) {
+        if (person->presence != RESTING)
+            continue;
+        person->stirs = false;
+        if (!kernel.awake_count && !kernel.after_gap) {
+            likelihood_given_others(person);
+            person->stirs = tracking_evidence(person, MOTION, kernel.model.offset_share) > kernel.model.enter / 2;
+        }
+    }
+}
+
 /* Motion close to someone at rest is theirs, unless another has just been there. They may be turning over, or
  * getting up: then their pattern goes, and the motion moves off. Returns whether the candidate is taken for them. */
 bool rest_claims_candidate(bool is_someone) STACKED
@@ -131,13 +145,13 @@ bool rest_claims_candidate(bool is_someone) STACKED
         return false;
     /* In an otherwise quiet room, motion that casts no shadow is their swaying, wherever it seems to be. */
     if (!kernel.awake_count && kernel.candidate.evidence[SHADOW] < kernel.model.enter / 2) {
-        person->stirs = is_someone;
+        person->stirs |= is_someone;
         return true;
     }
     uint16_t distance = belief_distance(person, kernel.candidate.cell);
     if (person->company_ms || distance >= 3 * kernel.model.apart)
         return distance < kernel.model.apart;
-    person->stirs = is_someone;
+    person->stirs |= is_someone;
     return distance < kernel.model.apart || person->evidence[PATTERN] >= PATTERN_LEFT;
 }
 

@@ -288,6 +288,7 @@ bool admission_step(void) STACKED;
 /* rest.c */
 void rest_watch(void) STACKED;
 uint8_t rest_pace(const person_t XDATA *person) STACKED;
+void rest_note_stirring(void) STACKED;
 bool rest_claims_candidate(bool is_someone) STACKED;
 void rest_step(void) STACKED;
 void rest_wake_everyone(void) STACKED;

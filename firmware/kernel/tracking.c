@@ -71,11 +71,12 @@ static bool candidate_is_better(const person_t XDATA *person, int16_t score) STA
            likelihood_score(kernel.candidate.cell[0], kernel.candidate.cell[1]) >= score + kernel.model.enter / 2;
 }
 
-/* Someone alone is also looked for over the whole floor, as if they had not been found yet. Among others, the
- * better place may be another's. Off the calibrated paths a wrong place is likelier, and the search is twice as long. */
+/* Someone alone is also looked for over the whole floor, as if they had not been found yet. Among others, or
+ * after a stay, the better place may be another's.
+ * Off the calibrated paths a wrong place is likelier, and the search is twice as long. */
 static bool floor_has_better(const person_t XDATA *person, int16_t score) STACKED
 {
-    if (kernel.awake_count != 1)
+    if (kernel.awake_count != 1 || person->stay_ms / 2 > kernel.model.evidence_ms)
         return false;
     for (uint8_t left = likelihood_unit_of(person)->bonus < ON_A_PATH && !kernel.after_gap ? 2 : 1; left; left--) {
         if (search_floor(false) >= score + kernel.model.enter / 2)
@@ -185,10 +186,7 @@ void tracking_step(void) STACKED
     kernel.crowded_ms -= smaller(kernel.crowded_ms, kernel.elapsed_ms);
     kernel.newest_ms -= smaller(kernel.newest_ms, kernel.elapsed_ms);
     kernel.opening_ms -= smaller(kernel.opening_ms, kernel.elapsed_ms);
-    FOR_EACH_PLACE(person) {
-        if (person->presence == RESTING)
-            person->stirs = false;
-    }
+    rest_note_stirring();
     if (kernel.after_gap) {
         start_over();
     } else {

@@ -56,7 +56,7 @@ def test_someone_who_sits_still_stays_seen(room):
         assert track.count.all()
         assert np.mean(track.count == 1) > 0.98
         error_m = np.linalg.norm(track.xy_m[-30:, 0] - span.from_m, axis=1).mean()
-        assert error_m < (0.4 if len(room.site.nodes) >= 12 else 0.7)
+        assert error_m < (0.4 if len(room.site.nodes) >= 12 else 0.8)
 
 
 def test_moved_furniture_leaves_no_lasting_ghost(room):

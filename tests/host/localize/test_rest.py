@@ -24,6 +24,7 @@ def test_turning_over_is_moving_and_not_a_second_person():
     track = located(ROOM.record(*LYING_DOWN, Span(60, 61, BED, turned), Span(61, 120, turned)))
     assert set(at(track, 2).count) == {1}
     assert track.moving[(track.time_s > 60) & (track.time_s < 63), 0].any()
+    assert at(track, 65).moving[:, 0].mean() < 0.05
     assert np.linalg.norm(track.xy_m[-1, 0] - turned) < 0.5
 
 
