@@ -20,7 +20,7 @@ def with_drawn_zones(site: Site, models_site: Site) -> Site:
     if site.file_zones is None and not site.zones:  # a node table says nothing of zones
         site, common = replace(site, file_zones=models_site.file_zones), {}
         if not (site.outline_m or site.rooms or site.doors_m or site.ignored):  # nor of rooms
-            site = replace(site, ignored=models_site.ignored)
+            site = replace(site, ignored=models_site.ignored, sensitivity=models_site.sensitivity)
             if models_site.rooms or models_site.doors_m:
                 site = replace(
                     site,

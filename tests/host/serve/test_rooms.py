@@ -35,5 +35,5 @@ def test_each_room_has_its_count_on_the_page_and_over_mqtt(model_path, site_path
 
 
 def test_a_node_table_leaves_a_model_its_rooms():
-    site = with_drawn_zones(Site(SITE.nodes), HOME)
-    assert (site.rooms, site.doors_m) == (HOME.rooms, HOME.doors_m)
+    site = with_drawn_zones(Site(SITE.nodes), replace(HOME, sensitivity=0.5))
+    assert (site.rooms, site.doors_m, site.sensitivity) == (HOME.rooms, HOME.doors_m, 0.5)
