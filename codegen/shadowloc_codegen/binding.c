@@ -49,6 +49,8 @@ bool binding_resume(void *instance, const person_t *people, const int8_t *baseli
         if (person->presence == RESTING && person->cell[0] < kernel.model.cells[0] &&
             person->cell[1] < kernel.model.cells[1]) {
             kernel.people[place] = *person;
+            for (size_t axis = 0; axis < 2; axis++) /* it may become a cell again, so it must lie on the grid */
+                kernel.people[place].anchor[axis] = (int16_t)(256 * person->cell[axis]);
             kernel.resting_count++;
         }
     }

@@ -92,6 +92,9 @@ def _tracking_bounds(settings: Any, tables: Mapping[str, Table]) -> Iterator[Bou
     yield Bound("a velocity and its step", lib.SPEED_MAX + _INT16 // 2, _INT16)
     radius = int(tables["units"][:, 4].max()) * 256 // lib.RADIUS_CELL * (5 + 3 * settings.most_people) // 8
     yield Bound("a radius", radius + 128 * reach**2, _UINT16)
+    watched = lib.WATCHED_LINKS_MAX + lib.KERNEL_MAX_NODES  # the last row is finished
+    yield Bound("the watched links' changes", watched * (lib.WATCHED_MAX_DB + 1), _INT16)
+    yield Bound("their ratio to the least signature", 4 * (lib.WATCHED_MAX_DB + 1), _BYTE)
     yield Bound("the units of a full room", (settings.most_people + 1) * settings.belief_units, _BYTE)
 
 

@@ -26,6 +26,8 @@
 #define IN_DOORWAY 0x40 /* a belief passes between rooms only here */
 #define AT_WAY_IN 0x80  /* people come and go here. Where the site has no way in, that is everywhere */
 #define STEP_VOTES 4      /* move a reference by a decibel */
+#define WATCHED_LINKS_MAX 128 /* are enough to tell whether someone still rests, */
+#define WATCHED_MAX_DB 31     /* and each counts with at most this change */
 #define THRESHOLD_MAX 2000
 #define EVIDENCE_MAX_ENTERS 8 /* however clear someone was, they fade within a few time constants */
 #define SPEED_MAX 2048

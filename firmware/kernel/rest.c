@@ -19,8 +19,6 @@
 #define HURRY_EVIDENCES 25
 
 #define STRONG_LEVELS 2 /* above the pairs that they cover: only these are watched */
-#define WATCHED_LINKS_MAX 128
-#define CHANGE_MAX_DB 31
 
 /* Marks each strong pair with its level, in the count of readings, which is free while a round closes. */
 static void mark_pairs(rom_t weights)
@@ -59,8 +57,8 @@ static void watch_links(const link_row_t XDATA *row)
         FAST int8_t signature = SIGNATURE_OF(kernel.notes[index]);
         FAST int8_t change = (int8_t)(link->last_dbm - link->reference_dbm + signature);
         FAST uint8_t size = (uint8_t)(change < 0 ? -change : change);
-        if (size > CHANGE_MAX_DB)
-            size = CHANGE_MAX_DB;
+        if (size > WATCHED_MAX_DB)
+            size = WATCHED_MAX_DB;
         kernel.watch.links++;
         kernel.watch.signed_db += (uint8_t)(signature < 0 ? -signature : signature);
         if ((signature > 0) == (change > 0))
@@ -74,7 +72,8 @@ static void note_share(person_ref_t person, uint8_t kind, int16_t seen_db, uint1
 {
     /* With no signature yet, and no shadow, nothing is missing. */
     int16_t slack_db = (int16_t)(kernel.watch.links >> 2) + 1;
-    int16_t share = (int16_t)ratio((uint16_t)clamp(seen_db + slack_db, 0, INT16_MAX), whole_db + (uint16_t)slack_db);
+    uint16_t part_db = (uint16_t)clamp(seen_db + slack_db, 0, INT16_MAX);
+    int16_t share = (int16_t)smaller(ratio(part_db, whole_db + (uint16_t)slack_db), INT16_MAX / 2);
     person->evidence[kind] = kernel.after_gap ? share : (person->evidence[kind] + share) >> 1;
 }
 
@@ -176,7 +175,7 @@ static void release_faintest(void) STACKED
         return;
     faintest->presence = ABSENT;
     kernel.resting_count--;
-    kernel.rests_changed = kernel.was_walked_away = true;
+    kernel.rests_changed = true;
     if (has_got_up) {
         copy_bytes((bytes_t)faintest, (rom_t)kernel.newest, sizeof *faintest);
         PROBE(WINDOW_OF(faintest) = WINDOW_OF(kernel.newest));

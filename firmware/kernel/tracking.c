@@ -73,12 +73,18 @@ static bool candidate_is_better(const person_t XDATA *person, int16_t score) STA
 
 /* Someone alone is also looked for over the whole floor, as if they had not been found yet. Among others, or
  * after a stay, the better place may be another's.
- * Off the calibrated paths a wrong place is likelier, and the search is twice as long. */
+ * The search is longer where a wrong place is likelier: off the calibrated paths, and when motion goes nowhere. */
 static bool floor_has_better(const person_t XDATA *person, int16_t score) STACKED
 {
-    if (kernel.awake_count != 1 || person->stay_ms / 2 > kernel.model.evidence_ms)
+    if (kernel.awake_count != 1 || (person->stay_ms / 2 > kernel.model.evidence_ms && person->evidence[MOTION] <= 0))
         return false;
-    for (uint8_t left = likelihood_unit_of(person)->bonus < ON_A_PATH && !kernel.after_gap ? 2 : 1; left; left--) {
+    uint8_t left = 1;
+    if (!kernel.after_gap) {
+        left += likelihood_unit_of(person)->bonus < ON_A_PATH;
+        if (has_stayed(person) && person->evidence[MOTION] > kernel.model.enter_moving)
+            left = 4;
+    }
+    for (; left; left--) {
         if (search_floor(false) >= score + kernel.model.enter / 2)
             return true;
     }

@@ -172,7 +172,7 @@ def test_the_sinks_baseline_follows_the_room_as_the_hosts_does():
     rig = Rig(DRIFT_SITE).attach()
     rig.sink.push(model.block)
     room = SimulatedRoom(DRIFT_SITE)
-    room.move_furniture(2, 3)
+    room.move_furniture(2, 1.5)
     show_room(rig, room, [])
     locator = Locator(model)
     locator.locate(rig.take_seconds(40))
@@ -186,11 +186,12 @@ def baseline_of(model):
 
 
 def drifted_rig():
-    """Every link lies 1 dB above the model's baseline."""
+    """One channel lies 1 dB above the model's baseline and the other below, which is no common step."""
     model = model_of(DRIFT_SITE)
     rig = Rig(DRIFT_SITE, model.block)
     rig.baseline_dbm = baseline_of(model)
-    rig.rss_dbm = np.where(rig.baseline_dbm == NOT_HEARD, NOT_HEARD, rig.baseline_dbm + 1).astype(np.int8)
+    drifted_dbm = rig.baseline_dbm + np.array([1, -1])[:, None, None]
+    rig.rss_dbm = np.where(rig.baseline_dbm == NOT_HEARD, NOT_HEARD, drifted_dbm).astype(np.int8)
     rig.network.set_rss(rig.rss_dbm, DRIFT_SITE.channels)
     return rig
 

@@ -93,7 +93,7 @@ static uint16_t time_turnaround(radio_frame_t XDATA *frame) STACKED
     front_end_set_power(INT8_MIN);
     radio_tune(TEST_CHANNEL);
     radio_load(frame);
-    WAIT_UNTIL(!(timer_now() & 0x8000)); /* so that no wrap of the timer is measured too */
+    WAIT_UNTIL((timer_now() & 0xC000) == 0x4000); /* well clear of the timer's wraps */
     uint16_t before = timer_now();
     radio_send();
     uint16_t after = timer_now();

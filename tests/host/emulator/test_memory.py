@@ -52,7 +52,7 @@ def test_sram_is_garbage_after_power_on():
         (f"{XDATA}0x70A8 = 0;", "0x70A8, where nothing is mapped"),
         (f"{XDATA}0x8000 = 0;", "0x8000, which is read-only"),
         ("MEMCTR = 4;", "bank 4 is past the end"),
-        ("SLEEPCMD = 6; PCON = 1;", "power mode 2"),
+        ("SLEEPCMD = 7; PCON = 1;", "power mode 3"),
         ("TCON = 0;", "must stay 1"),
     ],
 )

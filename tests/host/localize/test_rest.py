@@ -44,6 +44,12 @@ def test_whoever_is_gone_without_a_walk_is_missed_at_once():
     assert not at(located(ROOM.record(*LYING_DOWN, Span(60, 90))), 63).count.any()
 
 
+def test_whoever_is_suddenly_elsewhere_is_found_there():
+    track = at(located(ROOM.record(*LYING_DOWN, Span(60, 70, (2.5, 3.0)))), 64)
+    assert set(track.count) == {1}
+    assert np.linalg.norm(track.xy_m[-1, 0] - (2.5, 3.0)) < 0.5
+
+
 @pytest.mark.parametrize("by_db", [3.0, -3.0])
 def test_a_step_on_all_links_is_followed_at_once_under_a_sleeper(by_db):
     locator = Locator(ROOM.model)
