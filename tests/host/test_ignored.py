@@ -33,10 +33,12 @@ def test_whoever_is_in_an_ignored_area_is_left_out_on_the_host_and_the_sink(meth
     areas = Zone("fan", ((-500, -500), (2, 0.1), (1, 2), (-500, 2))), Zone("cat", box(1, 1, 3, 1.6))
     ignoring = model.with_site(replace(room.site, ignored=areas))
     everyone, others = Locator(model).locate(walk), Locator(ignoring).locate(walk)
-    inside = is_ignored(ignoring.site, everyone.xy_m[:, 0])
+    nudges_m = 0.003 * np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])  # right on an edge, either is right
+    around = is_ignored(ignoring.site, everyone.xy_m[:, :1] + nudges_m)
+    inside, outside = around.all(axis=1), ~around.any(axis=1)
     assert 0.1 < inside.mean() < 0.9
     assert set(others.status[inside]) == {Status.NOBODY}
-    assert list(others[~inside]) == list(everyone[~inside])
+    assert list(others[outside]) == list(everyone[outside])
     assert list(EmulatedSink(ignoring).locate(walk)) == list(others)
 
 
